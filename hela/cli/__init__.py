@@ -1,0 +1,33 @@
+"""The `hela` command. One module a command; each imports the engine only when it runs."""
+
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from hela.errors import InputError
+
+COMMANDS = ("serve", "inspect", "retrieve", "compare", "grids", "batch", "train", "predict", "reproduce")
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"hela.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (InputError, OSError) as problem:
+            click.echo(f"Error: {problem}", err=True)
+            sys.exit(2)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="hela-explorer")
+@click.option("--quiet", is_flag=True, help="Show no progress.")
+def main(quiet: bool) -> None:
+    """Infer the atmospheres of brown dwarfs and exoplanets with random forests."""

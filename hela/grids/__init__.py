@@ -1,0 +1,1 @@
+"""Model grids: the file format, lookup, interpolation, downloads and importers."""

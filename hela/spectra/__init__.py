@@ -1,0 +1,1 @@
+"""Observed spectra: reading, units, photometry and resampling."""

@@ -1,0 +1,95 @@
+"""An observed spectrum, cleaned of bad pixels."""
+
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, Literal
+
+import astropy.units as u
+import numpy as np
+
+from hela.errors import InputError
+from hela.spectra.photometry import calibration_scale
+
+FLUX_UNIT = u.W / u.m**2 / u.um
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """Flux density with its 1-sigma error, on ascending wavelengths.
+
+    Takes Quantities, or plain arrays in um and W m-2 um-1, and keeps plain arrays in those units. Pixels without a
+    measurement are dropped, repeated wavelengths are averaged, and a missing error is taken from the neighbours.
+    """
+
+    wavelength: np.ndarray
+    flux: np.ndarray
+    error: np.ndarray
+    _: KW_ONLY
+    calibrated: bool = True
+    """False where the flux has no absolute scale: a normalised F_lambda, or a transit depth."""
+    calibration_error: float = 0.0
+    """Fractional 1-sigma error of the flux scale."""
+    resolution: float | None = None
+    """Resolving power, wavelength / FWHM."""
+    medium: Literal["air", "vacuum"] | None = None
+    name: str = "spectrum"
+    notes: tuple[str, ...] = ()
+    """What was guessed or assumed in reading it. Every result repeats them."""
+
+    def __post_init__(self) -> None:
+        if self.resolution is not None and not 0 < self.resolution < np.inf:
+            raise InputError(f"The resolving power must be positive, not {self.resolution}.")
+        columns = _clean(*_plain_arrays(self.wavelength, self.flux, self.error))
+        for name, column in zip(("wavelength", "flux", "error"), columns, strict=True):
+            object.__setattr__(self, name, column)
+
+    def __len__(self) -> int:
+        return len(self.wavelength)
+
+    def calibrate(self, **magnitudes: tuple[float, float]) -> "Spectrum":
+        """Scale the flux to 2MASS magnitudes, each with its error: `calibrate(J=(15.32, 0.05), Ks=(15.24, 0.16))`."""
+        scale, error = calibration_scale(self.wavelength, self.flux, self.error, magnitudes)
+        return replace(
+            self, flux=self.flux * scale, error=self.error * scale, calibrated=True, calibration_error=error / scale
+        )
+
+
+def _plain_arrays(wavelength: Any, flux: Any, error: Any) -> list[np.ndarray]:
+    if not (np.ndim(wavelength) == 1 and np.shape(wavelength) == np.shape(flux) == np.shape(error)):
+        raise InputError("Wavelength, flux and error must be one-dimensional and of one length.")
+    try:
+        microns = u.Quantity(_filled(wavelength), getattr(wavelength, "unit", None) or u.um).to(u.um, u.spectral())
+        flux_unit = getattr(flux, "unit", None) or FLUX_UNIT
+        with np.errstate(all="ignore"):
+            return [microns.value] + [
+                (getattr(column, "unit", None) or flux_unit).to(FLUX_UNIT, _filled(column), u.spectral_density(microns))
+                for column in (flux, error)
+            ]
+    except u.UnitsError as problem:
+        raise InputError(f"These units do not describe a spectrum: {problem}.") from None
+
+
+def _filled(column: Any) -> np.ndarray:
+    return np.where(
+        getattr(column, "mask", False) if hasattr(column, "filled") else False, np.nan, np.asarray(column, float)
+    )
+
+
+def _clean(wavelength: np.ndarray, flux: np.ndarray, error: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    has_error = np.isfinite(error) & (error > 0)
+    is_padding = (flux == 0) & ~has_error
+    measured = np.flatnonzero(np.isfinite(wavelength) & (wavelength > 0) & np.isfinite(flux) & ~is_padding)
+    order = measured[np.argsort(wavelength[measured], kind="stable")]
+    wavelength, flux, error, has_error = wavelength[order], flux[order], error[order], has_error[order]
+    unique, pixel = np.unique(wavelength, return_inverse=True)
+    if len(unique) < 2:
+        raise InputError("The spectrum has fewer than two usable pixels. Check that its flux is not all NaN or zero.")
+    if not has_error.any():
+        raise InputError("The spectrum has no usable errors. Give a signal-to-noise ratio instead.")
+    # Reductions often blank the error of every negative flux: dropping those pixels would bias faint bands upward.
+    error = np.where(has_error, error, np.interp(wavelength, wavelength[has_error], error[has_error]))
+    if len(unique) == len(wavelength):
+        return wavelength, flux, error
+    typical = np.median(error)
+    weight = (typical / error) ** 2
+    total = np.bincount(pixel, weight)
+    return unique, np.bincount(pixel, weight * flux) / total, typical / np.sqrt(total)
