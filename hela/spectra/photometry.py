@@ -1,0 +1,85 @@
+"""Flux calibration on 2MASS magnitudes (responses and zero points: Cohen, Wheaton & Megeath 2003)."""
+
+from collections.abc import Mapping
+from functools import cache
+
+import numpy as np
+
+from hela.errors import InputError
+from hela.files import bundled
+
+ZERO_POINTS_JY = {"J": 1594.0, "H": 1024.0, "Ks": 666.7}
+MIN_COVERAGE = 0.95
+"""The share of a band's response that must fall on measured pixels."""
+
+_JANSKY_AT_ONE_MICRON = 2.99792458e-12  # W m-2 um-1
+_GAP_IN_PIXELS = 5
+_WIDEST_PIXEL = 0.05  # um
+
+
+def band_name(name: str) -> str:
+    """The 2MASS band that `name` means, in any letter case."""
+    band = {"j": "J", "h": "H", "k": "Ks", "ks": "Ks"}.get(name.strip().lower())
+    if band is None:
+        raise InputError(f"{name!r} is not a 2MASS band. Use J, H or Ks.")
+    return band
+
+
+def coverage(wavelength: np.ndarray, band: str) -> float:
+    """The share of the band's response that lies within the ascending `wavelength` (um) and in none of its gaps."""
+    knots, response = _response(band_name(band))
+    cumulative = np.concatenate([[0], np.cumsum(np.diff(knots) * (response[1:] + response[:-1]) / 2)])
+    shares, steps = np.diff(np.interp(wavelength, knots, cumulative / cumulative[-1])), np.diff(wavelength)
+    if not (shares > 0).any():
+        return 0.0
+    # Holes narrower than a resolution element at R = 100 are bridged well, however fine the pixels around them are.
+    longest = np.maximum(min(_GAP_IN_PIXELS * np.median(steps[shares > 0]), _WIDEST_PIXEL), wavelength[1:] / 100)
+    return float(shares[steps <= longest].sum())
+
+
+def calibration_scale(
+    wavelength: np.ndarray, flux: np.ndarray, error: np.ndarray, magnitudes: Mapping[str, tuple[float, float]]
+) -> tuple[float, float]:
+    """The factor that takes F_lambda to W m-2 um-1, and its 1-sigma error: the weighted mean of one scale a band."""
+    if not magnitudes:
+        raise InputError("Give at least one 2MASS magnitude with its error, such as J=(15.32, 0.05).")
+    if len({band_name(name) for name in magnitudes}) < len(magnitudes):
+        raise InputError(f"One band is given twice among {', '.join(magnitudes)}. Give each once.")
+    scales, errors = np.transpose(
+        [_band_scale(wavelength, flux, error, band_name(name), value) for name, value in magnitudes.items()]
+    )
+    weights = (errors.min() / errors) ** 2
+    return float(np.average(scales, weights=weights)), float(errors.min() / np.sqrt(weights.sum()))
+
+
+def _band_scale(
+    wavelength: np.ndarray, flux: np.ndarray, error: np.ndarray, band: str, measurement: tuple[float, float]
+) -> tuple[float, float]:
+    if np.shape(measurement) != (2,) or not (-5 < measurement[0] < 35 and 0 < measurement[1] < 5):
+        raise InputError(
+            f"{band} = {measurement} is not a magnitude with a positive error. Give both, such as 15.32 and 0.05."
+        )
+    covered = coverage(wavelength, band)
+    if covered < MIN_COVERAGE:
+        raise InputError(
+            f"The spectrum covers only {covered:.0%} of the 2MASS {band} band, too little to calibrate on. "
+            f"Leave {band} out."
+        )
+    # The published responses already hold the factor of wavelength that counts photons.
+    edges = np.concatenate([wavelength[:1], (wavelength[1:] + wavelength[:-1]) / 2, wavelength[-1:]])
+    knots, response = _response(band)
+    fine = np.linspace(knots[0], knots[-1], 4000)
+    weights = np.diff(np.interp(edges, fine, np.cumsum(np.interp(fine, knots, response))))
+    measured = np.sum(weights * flux)
+    if not measured > 0:
+        raise InputError(f"The spectrum has no positive flux in the 2MASS {band} band. Leave {band} out.")
+    magnitude, magnitude_error = measurement
+    expected = ZERO_POINTS_JY[band] * 10 ** (-0.4 * magnitude) * _JANSKY_AT_ONE_MICRON * np.sum(weights / wavelength**2)
+    noise = np.sqrt(np.sum((weights * error / measured) ** 2))
+    scale = expected / measured
+    return scale, scale * np.sqrt((0.4 * np.log(10) * magnitude_error) ** 2 + noise**2 + (1 - covered) ** 2)
+
+
+@cache
+def _response(band: str) -> np.ndarray:
+    return np.loadtxt(bundled(f"assets/filters/2mass_{band.lower()}.txt"), skiprows=3, unpack=True)
