@@ -13,9 +13,9 @@ Outcome = TypeVar("Outcome")
 def map_in_threads(work: Callable[[Item], Outcome], items: Iterable[Item], n_jobs: int | None = -1) -> list[Outcome]:
     """`work` on each item, in order. `n_jobs` counts threads as in scikit-learn: -1 is every core."""
     items = list(items)
-    if len(items) == 1:
-        return [work(items[0])]
-    with ThreadPoolExecutor(effective_n_jobs(n_jobs)) as pool:
+    if len(items) <= 1 or (threads := effective_n_jobs(n_jobs)) == 1:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, items))
 
 
