@@ -8,11 +8,15 @@ import numpy as np
 from hela.errors import InputError
 from hela.files import bundled
 
+Magnitudes = Mapping[str, tuple[float, float]]
+"""By band, each with its error."""
+
 ZERO_POINTS_JY = {"J": 1594.0, "H": 1024.0, "Ks": 666.7}
 MIN_COVERAGE = 0.95
 """The share of a band's response that must fall on measured pixels."""
 
 _JANSKY_AT_ONE_MICRON = 2.99792458e-12  # W m-2 um-1
+_SLOPE_ERROR = 0.05  # how far a good spectrum's colours stray from photometry
 _GAP_IN_PIXELS = 5
 _WIDEST_PIXEL = 0.05  # um
 
@@ -38,27 +42,51 @@ def coverage(wavelength: np.ndarray, band: str) -> float:
 
 
 def calibration_scale(
-    wavelength: np.ndarray, flux: np.ndarray, error: np.ndarray, magnitudes: Mapping[str, tuple[float, float]]
+    wavelength: np.ndarray, flux: np.ndarray, error: np.ndarray, magnitudes: Magnitudes
 ) -> tuple[float, float]:
     """The factor that takes F_lambda to W m-2 um-1, and its 1-sigma error: the weighted mean of one scale a band."""
     if not magnitudes:
         raise InputError("Give at least one 2MASS magnitude with its error, such as J=(15.32, 0.05).")
-    if len({band_name(name) for name in magnitudes}) < len(magnitudes):
-        raise InputError(f"One band is given twice among {', '.join(magnitudes)}. Give each once.")
     scales, errors = np.transpose(
-        [_band_scale(wavelength, flux, error, band_name(name), value) for name, value in magnitudes.items()]
+        [_band_scale(wavelength, flux, error, *band) for band in _checked(magnitudes).items()]
     )
     weights = (errors.min() / errors) ** 2
-    return float(np.average(scales, weights=weights)), float(errors.min() / np.sqrt(weights.sum()))
+    scale = np.average(scales, weights=weights)
+    # Bands that disagree by more than their errors leave the scale that much less certain.
+    scatter = np.sqrt(np.sum(((scales - scale) / errors) ** 2) / max(len(scales) - 1, 1))
+    return float(scale), float(errors.min() / np.sqrt(weights.sum()) * max(scatter, 1))
+
+
+def covered_bands(wavelength: np.ndarray, magnitudes: Magnitudes) -> dict[str, tuple[float, float]]:
+    """The magnitudes of the bands that the spectrum covers."""
+    return {band: value for band, value in _checked(magnitudes).items() if coverage(wavelength, band) >= MIN_COVERAGE}
+
+
+def colour_misfit(wavelength: np.ndarray, flux: np.ndarray, magnitudes: Magnitudes) -> float:
+    """The chi-square of the spectrum's colours against the measured ones. It is 0 with fewer than two bands."""
+    bands = covered_bands(wavelength, magnitudes)
+    if len(bands) < 2:
+        return 0.0
+    scales, errors = np.transpose([_band_scale(wavelength, flux, 0 * flux, *band) for band in bands.items()])
+    weights = 1 / ((errors / scales) ** 2 + _SLOPE_ERROR**2)
+    return float(np.sum(weights * (np.log(scales) - np.average(np.log(scales), weights=weights)) ** 2))
+
+
+def _checked(magnitudes: Magnitudes) -> dict[str, tuple[float, float]]:
+    bands = {band_name(name): value for name, value in magnitudes.items()}
+    if len(bands) < len(magnitudes):
+        raise InputError(f"One band is given twice among {', '.join(magnitudes)}. Give each once.")
+    for band, value in bands.items():
+        if np.shape(value) != (2,) or None in value or not (-5 < value[0] < 35 and 0 < value[1] < 5):
+            raise InputError(
+                f"{band} = {value} is not a magnitude with a positive error. Give both, such as 15.32 and 0.05."
+            )
+    return bands
 
 
 def _band_scale(
     wavelength: np.ndarray, flux: np.ndarray, error: np.ndarray, band: str, measurement: tuple[float, float]
 ) -> tuple[float, float]:
-    if np.shape(measurement) != (2,) or not (-5 < measurement[0] < 35 and 0 < measurement[1] < 5):
-        raise InputError(
-            f"{band} = {measurement} is not a magnitude with a positive error. Give both, such as 15.32 and 0.05."
-        )
     covered = coverage(wavelength, band)
     if covered < MIN_COVERAGE:
         raise InputError(

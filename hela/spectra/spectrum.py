@@ -7,9 +7,10 @@ import astropy.units as u
 import numpy as np
 
 from hela.errors import InputError
-from hela.spectra.photometry import calibration_scale
+from hela.spectra.photometry import band_name, calibration_scale, colour_misfit, covered_bands
+from hela.spectra.units import FLUX_UNIT, is_depth
 
-FLUX_UNIT = u.W / u.m**2 / u.um
+_POOR_COLOURS = 16.0  # chi-square
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,8 @@ class Spectrum:
     def __post_init__(self) -> None:
         if self.resolution is not None and not 0 < self.resolution < np.inf:
             raise InputError(f"The resolving power must be positive, not {self.resolution}.")
+        if is_depth(getattr(self.flux, "unit", None)):
+            object.__setattr__(self, "calibrated", False)
         columns = _clean(*_plain_arrays(self.wavelength, self.flux, self.error))
         for name, column in zip(("wavelength", "flux", "error"), columns, strict=True):
             object.__setattr__(self, name, column)
@@ -46,10 +49,24 @@ class Spectrum:
         return len(self.wavelength)
 
     def calibrate(self, **magnitudes: tuple[float, float]) -> "Spectrum":
-        """Scale the flux to 2MASS magnitudes, each with its error: `calibrate(J=(15.32, 0.05), Ks=(15.24, 0.16))`."""
-        scale, error = calibration_scale(self.wavelength, self.flux, self.error, magnitudes)
+        """Scale the flux to 2MASS magnitudes, each with its error: `calibrate(J=(15.32, 0.05), Ks=(15.24, 0.16))`.
+
+        A band that the spectrum does not cover is left out, with a note.
+        """
+        bands = covered_bands(self.wavelength, magnitudes)
+        scale, error = calibration_scale(self.wavelength, self.flux, self.error, bands or magnitudes)
+        notes = [f"The flux was calibrated on 2MASS {', '.join(bands)}, to {error / scale:.1%}."]
+        if unused := [band for band in map(band_name, magnitudes) if band not in bands]:
+            notes.append(f"The spectrum does not cover 2MASS {', '.join(unused)}, which was not used.")
+        if colour_misfit(self.wavelength, self.flux, bands) > _POOR_COLOURS:
+            notes.append("The spectrum's colours disagree with the magnitudes. Check those, and the flux unit.")
         return replace(
-            self, flux=self.flux * scale, error=self.error * scale, calibrated=True, calibration_error=error / scale
+            self,
+            flux=self.flux * scale,
+            error=self.error * scale,
+            calibrated=True,
+            calibration_error=error / scale,
+            notes=(*self.notes, *notes),
         )
 
 
@@ -59,9 +76,10 @@ def _plain_arrays(wavelength: Any, flux: Any, error: Any) -> list[np.ndarray]:
     try:
         microns = u.Quantity(_filled(wavelength), getattr(wavelength, "unit", None) or u.um).to(u.um, u.spectral())
         flux_unit = getattr(flux, "unit", None) or FLUX_UNIT
+        target, density = (u.one, []) if is_depth(flux_unit) else (FLUX_UNIT, u.spectral_density(microns))
         with np.errstate(all="ignore"):
             return [microns.value] + [
-                (getattr(column, "unit", None) or flux_unit).to(FLUX_UNIT, _filled(column), u.spectral_density(microns))
+                (getattr(column, "unit", None) or flux_unit).to(target, _filled(column), density)
                 for column in (flux, error)
             ]
     except u.UnitsError as problem:
@@ -74,22 +92,28 @@ def _filled(column: Any) -> np.ndarray:
     )
 
 
+def is_measured(wavelength: np.ndarray, flux: np.ndarray, error: np.ndarray) -> np.ndarray:
+    """False for NaN, for zero padding, and for an error of +inf, which says that a pixel has no weight."""
+    is_padding = (flux == 0) & ~(error > 0)
+    return np.isfinite(wavelength) & (wavelength > 0) & np.isfinite(flux) & ~is_padding & (error != np.inf)
+
+
 def _clean(wavelength: np.ndarray, flux: np.ndarray, error: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     has_error = np.isfinite(error) & (error > 0)
-    is_padding = (flux == 0) & ~has_error
-    measured = np.flatnonzero(np.isfinite(wavelength) & (wavelength > 0) & np.isfinite(flux) & ~is_padding)
+    measured = np.flatnonzero(is_measured(wavelength, flux, error))
     order = measured[np.argsort(wavelength[measured], kind="stable")]
     wavelength, flux, error, has_error = wavelength[order], flux[order], error[order], has_error[order]
-    unique, pixel = np.unique(wavelength, return_inverse=True)
+    is_new = np.diff(wavelength, prepend=0) > 0
+    unique = wavelength[is_new]
     if len(unique) < 2:
         raise InputError("The spectrum has fewer than two usable pixels. Check that its flux is not all NaN or zero.")
     if not has_error.any():
         raise InputError("The spectrum has no usable errors. Give a signal-to-noise ratio instead.")
     # Reductions often blank the error of every negative flux: dropping those pixels would bias faint bands upward.
-    error = np.where(has_error, error, np.interp(wavelength, wavelength[has_error], error[has_error]))
+    error[~has_error] = np.interp(wavelength[~has_error], wavelength[has_error], error[has_error])
     if len(unique) == len(wavelength):
         return wavelength, flux, error
-    typical = np.median(error)
+    pixel, typical = np.cumsum(is_new) - 1, np.median(error)
     weight = (typical / error) ** 2
     total = np.bincount(pixel, weight)
     return unique, np.bincount(pixel, weight * flux) / total, typical / np.sqrt(total)
