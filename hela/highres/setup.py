@@ -1,6 +1,7 @@
 """What the user can set about a high-resolution retrieval. Light to import: controls are made from these fields."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from itertools import pairwise
 from typing import Any
@@ -29,7 +30,7 @@ def _settle_numbers(setup: Any) -> None:
         given, (low, high) = getattr(setup, each.name), each.metadata["bounds"]
         is_tuple = isinstance(each.default, tuple)
         try:
-            numbers = tuple(map(float, given if is_tuple else [given]))
+            numbers = tuple(map(float, given if is_tuple and isinstance(given, Iterable) else [given]))
         except (TypeError, ValueError):
             numbers = ()
         if not numbers or not all(low <= number <= high for number in numbers):
