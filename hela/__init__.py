@@ -15,6 +15,9 @@ _HOMES = {
     "Forest": "hela.forest",
     "InputError": "hela.errors",
     "Spectrum": "hela.spectra.spectrum",
+    "compare": "hela.retrieval.comparison",
+    "load": "hela.retrieval.storage",
+    "train": "hela.retrieval.training",
     "load_grid": "hela.grids.catalogue",
     "read_spectrum": "hela.spectra.reading",
 }

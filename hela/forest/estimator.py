@@ -135,7 +135,7 @@ class Forest(MultiOutputMixin, RegressorMixin, BaseEstimator):
         """(rows, outputs, quantiles) of the full-leaf posteriors; without the middle axis if `y` had none."""
         levels = np.array(quantiles, float, ndmin=1)
         if not ((levels >= 0) & (levels <= 1)).all():
-            raise ValueError(f"Quantiles lie between 0 and 1, not at {quantiles}.")
+            raise ValueError(f"Quantiles lie between 0 and 1, not at {levels}.")
         rows = self._read_leaves(X, lambda leaves: find_quantiles(leaves, *self._bags, self._order, self._rank, levels))
         values = self.outputs_.reshape(len(self.outputs_), -1)[rows, np.arange(len(self._low))[:, None]]
         return values.reshape(len(rows), *self.outputs_.shape[1:], *np.shape(quantiles))

@@ -73,7 +73,7 @@ def grow_tree(
         node, start, stop = pending[n_pending, 0], pending[n_pending, 1], pending[n_pending, 2]
         rows = members[start:stop]
         weight, variation = _moments(outputs, draws, rows, mean, sums, squares)
-        column, threshold = -1, 0.0
+        column, threshold = -1, np.float32(0)
         if len(rows) >= 2 * min_leaf and variation > min_decrease:
             scored, scored_weight, scored_mean = rows, weight, mean
             if len(rows) > n_scored:
@@ -93,7 +93,7 @@ def grow_tree(
                     features, targets, len(scored), scored_weight, n_tried, min_leaf, attempt > 0, scratch
                 )
                 if column >= 0:
-                    column = np.intp(tried[column])
+                    column = int(np.intp(tried[column]))
                     break
         if column >= 0:
             n_left, threshold = _partition(layout, column, threshold, rows, spare)
@@ -187,8 +187,8 @@ def _gather_any(
 
 @kernel
 def _partition(
-    layout: np.ndarray, column: int, threshold: float, rows: np.ndarray, spare: np.ndarray
-) -> tuple[int, float]:
+    layout: np.ndarray, column: int, threshold: np.float32, rows: np.ndarray, spare: np.ndarray
+) -> tuple[int, np.float32]:
     """Move the left rows to the front, in order. Returns their number, and a threshold midway between the sides."""
     n_left = n_right = 0
     above = np.float32(np.inf)

@@ -13,6 +13,7 @@ from numba.extending import intrinsic, models, register_model
 
 WIDTH = 16
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_intrinsic: Any = intrinsic  # its callers do not pass the first argument
 Lowering = tuple[Any, Callable[..., Any]]
 
 
@@ -57,12 +58,12 @@ load_one, load_four, load = _repeating_load(1), _repeating_load(4), _repeating_l
 add, subtract, multiply = _arithmetic("fadd"), _arithmetic("fsub"), _arithmetic("fmul")
 
 
-@intrinsic
+@_intrinsic
 def zeros(typing: Any) -> Lowering:
     return LANES(), lambda *_: ir.Constant(_VECTOR, [0.0] * WIDTH)
 
 
-@intrinsic
+@_intrinsic
 def store(typing: Any, array: Any, offset: Any, lanes: Any) -> Lowering:
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[2], _address(context, builder, signature, arguments, WIDTH), align=4)
@@ -70,7 +71,7 @@ def store(typing: Any, array: Any, offset: Any, lanes: Any) -> Lowering:
     return types.void(array, types.intp, LANES), lower
 
 
-@intrinsic
+@_intrinsic
 def add_if_left(typing: Any, total: Any, value: Any, feature: Any, threshold: Any) -> Lowering:
     """`total + value` in the lanes where `feature <= threshold`, and `total` in the others."""
 

@@ -47,7 +47,7 @@ def add_weights(
     weights: np.ndarray,
     touched: np.ndarray,
 ) -> int:
-    """Add one row's leaves to the zeroed `weights` of the training rows. Lists those rows in `touched`; returns their number."""
+    """Add one row's leaves to the zeroed `weights`. Lists the rows that gained in `touched`; returns their number."""
     n_touched = 0
     for leaf in leaves:
         total = 0.0

@@ -5,6 +5,8 @@ rows, so they follow the data at every depth, need no binning, and cannot depend
 feature is then tried at 32.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -20,7 +22,7 @@ _SQUARES, _WEIGHTS, _COUNTS, _GAINS, _ONE = range(CANDIDATES, 6 * CANDIDATES, CA
 SCRATCH_SIZE = _ONE + 1
 """The scratch array holds the candidates' thresholds, and then the sections above."""
 
-kernel = njit(cache=True, nogil=True, error_model="numpy")
+kernel: Any = njit(cache=True, nogil=True, error_model="numpy")
 
 
 @kernel
@@ -33,7 +35,7 @@ def best_split(
     min_leaf: int,
     nudge: bool,
     scratch: np.ndarray,
-) -> tuple[int, float]:
+) -> tuple[int, np.float32]:
     """The column of `features` and the threshold that remove the most variance, or column -1 if no split is allowed.
 
     A row of `targets` is its bootstrap weight, then its weighted outputs less the node's mean, padded with zeros to a
@@ -62,7 +64,7 @@ def _score(
     phase: int,
     nudge: bool,
     scratch: np.ndarray,
-) -> tuple[int, float]:
+) -> tuple[int, np.float32]:
     stride, target_stride = features.shape[1], targets.shape[1]
     scratch[_ONE] = 1
     best_gain, best_column, best_threshold = np.float32(-1), -1, np.float32(0)

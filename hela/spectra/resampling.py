@@ -37,7 +37,8 @@ def blur_matrix(wavelength: np.ndarray, width: np.ndarray, fwhm: np.ndarray) -> 
     """(pixels, pixels): a Gaussian blur of `fwhm` (0 for none) over pixels of `width`. A flat spectrum stays flat."""
     sigma = fwhm / FWHM_PER_SIGMA
     row, column = _spans(
-        np.searchsorted(wavelength, wavelength - 4 * sigma), np.searchsorted(wavelength, wavelength + 4 * sigma, "right")
+        np.searchsorted(wavelength, wavelength - 4 * sigma),
+        np.searchsorted(wavelength, wavelength + 4 * sigma, "right"),
     )
     offset = (wavelength[column] - wavelength[row]) / np.where(sigma > 0, sigma, 1)[row]
     return averaging_matrix(np.exp(-0.5 * offset**2) * width[column], row, column)

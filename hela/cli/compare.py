@@ -1,0 +1,42 @@
+"""`hela compare`"""
+
+import json
+from typing import Any
+
+import click
+
+from hela.cli.settings_options import distance_option, method_options, settings_from
+from hela.cli.spectrum_options import spectrum_from, spectrum_options
+from hela.cli.terminal import progress_bar
+
+
+@click.command("compare")
+@click.option("--train", metavar="NAME[+NAME]", multiple=True, required=True, help="Repeatable. A+B pools two grids.")
+@click.option("--test", metavar="NAME", multiple=True, required=True, help="The grid of the mocks. Repeatable.")
+@click.option("--like", metavar="FILE", required=True, help="The spectrum whose pixels and errors the mocks get.")
+@click.option("--mocks", type=int, default=500, show_default=True, help="Mocks for each pair.")
+@distance_option
+@spectrum_options
+@method_options
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def command(
+    train: tuple[str, ...], test: tuple[str, ...], like: str, mocks: int, as_json: bool, **options: Any
+) -> None:
+    """Train on one grid and test on others."""
+    from hela.retrieval.comparison import compare_live
+
+    spectrum = spectrum_from(like, options)
+    pools = [[name] if name.endswith(".h5") else name.split("+") for name in train]
+    with progress_bar() as progress:
+        rows = [pair.summary() for pair in compare_live(pools, test, spectrum, settings_from(options), mocks, progress)]
+    if missing := len(pools) * len(set(test)) - len(rows):
+        click.echo(f"{missing} of the pairs do not overlap and were left out.", err=True)
+    if as_json:
+        click.echo(json.dumps({"results": rows}))
+        return
+    for row in rows:
+        click.echo(f"Trained on {row['train']}, tested on {row['test']}")
+        click.echo(f"  {'':10}{'R2':>8}{'bias':>10}{'68% holds':>12}{'interval score':>17}")
+        for name in row["r2"]:
+            r2, bias, coverage, score = (row[key][name] for key in ("r2", "bias", "coverage68", "interval_score"))
+            click.echo(f"  {name:10}{r2:8.3f}{bias:10.3g}{coverage:12.2f}{score:17.4g}")

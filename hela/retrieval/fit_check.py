@@ -1,0 +1,122 @@
+"""Whether a posterior can be trusted. A forest answers even when no model resembles the data."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from hela.retrieval.posterior import ONE_SIGMA, Posterior
+from hela.simulators.parameter import label_of
+from hela.simulators.simulator import Simulator
+from hela.threads import chunks, map_in_threads
+
+LIBRARY = 10_000
+"""Simulations among which the best ones are sought."""
+BEST = 24
+FALSE_ALARMS = 0.03
+"""The share of held-out simulations that is called outside."""
+PILED_UP = 0.18
+"""A 68% interval this near an edge, in its own widths, has piled up there. A flat posterior gives 0.235."""
+NEAR_EDGE = 0.15
+"""The median must also be this near, as a share of the range. A wide posterior only leans on an edge."""
+BESIDE_HOLE = 0.2
+
+
+@dataclass(frozen=True)
+class FitCheck:
+    outside: bool
+    """Whether the data lie farther from their best simulations than held-out simulations do."""
+    p_value: float
+    """The share of held-out simulations that lie at least as far."""
+    regions: tuple[str, ...]
+    """Where they do."""
+    edges: tuple[str, ...]
+    """The parameters that pile up at an end of their range."""
+    beside_hole: bool
+    messages: tuple[str, ...]
+    """All of it in sentences. Empty if there is nothing to say."""
+
+
+@dataclass(frozen=True, eq=False)
+class FitChecker:
+    library: np.ndarray
+    """Digests of training simulations."""
+    held_out: np.ndarray
+
+    def check(self, simulator: Simulator, data: np.ndarray, posterior: Posterior) -> FitCheck:
+        (scores,), (excess,), usual = self._scores(simulator, simulator.digest(data[None]))
+        limit, messages = np.quantile(usual, 1 - FALSE_ALARMS), []
+        outside = bool(scores.max() > limit)
+        regions = {
+            name: up for name, score, up in zip(simulator.regions, scores[1:], excess, strict=True) if score > limit
+        }
+        if outside:
+            places = ", ".join(
+                f"{name} ({'above' if up > 0 else 'below'} the best ones)" for name, up in regions.items()
+            )
+            where = f" at {places}" if places else ""
+            messages.append(f"The data lie outside the simulations{where}. Do not trust the posterior.")
+
+        edges = _edges(posterior)
+        for name, (side, end) in edges.items():
+            messages.append(f"{label_of(name)} piles up at the {side} edge of its range, {end:g}: read it as a limit.")
+        if beside_hole := _is_beside_hole(simulator, posterior):
+            messages.append("The posterior lies beside a hole in the grid, where models are missing.")
+        messages += simulator.cautions(data, {name: float(posterior.quantile(name, 0.5)) for name in posterior.samples})
+        p_value = float((usual >= scores.max()).mean())
+        return FitCheck(outside, p_value, tuple(regions), tuple(edges), beside_hole, tuple(messages))
+
+    def is_outside(self, simulator: Simulator, data: np.ndarray) -> np.ndarray:
+        """(n,) for many data vectors."""
+        scores, _, usual = self._scores(simulator, simulator.digest(data))
+        return scores.max(axis=1) > np.quantile(usual, 1 - FALSE_ALARMS)
+
+    def _scores(self, simulator: Simulator, digests: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """How unusual each distance is, each region's mean residual, and the held-out simulations' worst scores."""
+        usual, _ = _distances(self._held_out_residuals, simulator)
+        distances, excess = _distances(self._residuals(digests), simulator)
+        typical, high = np.quantile(usual, [0.5, 0.95], axis=0)
+        spread = np.maximum(high - typical, 1e-9)
+        return (distances - typical) / spread, excess, ((usual - typical) / spread).max(axis=1)
+
+    @cached_property
+    def _held_out_residuals(self) -> np.ndarray:
+        return self._residuals(self.held_out)
+
+    def _residuals(self, digests: np.ndarray) -> np.ndarray:
+        """From the mean of the best simulations, in units of their scatter, which suits bright and faint alike."""
+        centre = self.library.mean(axis=0)
+        library, count = self.library - centre, min(BEST, len(self.library) - 1)
+        half_norms = np.einsum("ij,ij->i", library, library) / 2
+
+        def residuals(rows: slice) -> np.ndarray:
+            centred = (digests[rows] - centre).astype(np.float32)
+            best = library[np.argpartition(half_norms - centred @ library.T, count, axis=1)[:, :count]]
+            return (centred - best.mean(axis=1)) / np.maximum(best.std(axis=1), 1e-9)
+
+        return np.concatenate(map_in_threads(residuals, chunks(len(digests), 128)))
+
+
+def _distances(residuals: np.ndarray, simulator: Simulator) -> tuple[np.ndarray, np.ndarray]:
+    """(n, 1 + regions) rms residuals, overall first, and (n, regions) mean residuals."""
+    parts = [residuals[:, columns] for columns in simulator.regions.values()]
+    rms = np.column_stack([np.sqrt(np.mean(part**2, axis=1)) for part in (residuals, *parts)])
+    return rms, np.column_stack([part.mean(axis=1) for part in parts])
+
+
+def _edges(posterior: Posterior) -> dict[str, tuple[str, float]]:
+    edges = {}
+    for parameter in posterior.parameters:
+        low, median, high = posterior.quantile(parameter.name, ONE_SIGMA)
+        gap, side, end = min(
+            (low - parameter.low, "lower", parameter.low), (parameter.high - high, "upper", parameter.high)
+        )
+        if gap <= PILED_UP * (high - low) and abs(median - end) <= NEAR_EDGE * (parameter.high - parameter.low):
+            edges[parameter.name] = side, end
+    return edges
+
+
+def _is_beside_hole(simulator: Simulator, posterior: Posterior) -> bool:
+    theta = posterior.theta[posterior.resample(400)]
+    nearby = theta + 0.5 * theta.std(axis=0) * np.random.default_rng(0).standard_normal(theta.shape)
+    return bool((~simulator.covers(np.clip(nearby, *simulator.bounds), bridge_holes=False)).mean() > BESIDE_HOLE)

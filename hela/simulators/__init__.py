@@ -1,0 +1,1 @@
+"""Simulators draw parameters and return what the instrument would have measured."""

@@ -1,0 +1,127 @@
+"""The points on which a spectrum and models are compared."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from hela.errors import InputError
+from hela.spectra.resampling import averaging_matrix, bin_matrix, blur_matrix, pixel_edges
+from hela.spectra.spectrum import Spectrum
+
+MOST_POINTS = 800
+"""A spectrum with more pixels is binned to about this many: model error, not noise, then limits what they can tell."""
+FEWEST_POINTS = 5
+
+Span = tuple[float, float]
+
+
+def unmasked(wavelength: np.ndarray, wavelength_range: Span | None, masks: Sequence[Span]) -> np.ndarray:
+    """Which pixels lie in the range and under no mask."""
+    low, high = wavelength_range or (0, np.inf)
+    kept = (wavelength >= low) & (wavelength <= high)
+    if not kept.any():
+        raise InputError(
+            f"The range {low:g}-{high:g} um misses the spectrum, which covers "
+            f"{wavelength[0]:.3g}-{wavelength[-1]:.3g} um. Choose a range inside it, in um."
+        )
+    for start, stop in masks:
+        kept &= (wavelength < start) | (wavelength > stop)
+    if not kept.any():
+        raise InputError("The masks cover every pixel in the range. Remove or narrow a mask.")
+    return kept
+
+
+@dataclass(frozen=True, eq=False)
+class Sampling:
+    """The pixels in use, binned into points and blurred to the coarsest known resolution."""
+
+    pixels: np.ndarray
+    """The wavelengths of the pixels in use."""
+    lower: np.ndarray
+    upper: np.ndarray
+    point_of: np.ndarray
+    """The point that each pixel goes into."""
+    data_fwhm: np.ndarray | None
+    """At each point, um. None where the resolution is unknown, and then nothing is blurred."""
+    common_fwhm: np.ndarray | None
+
+    @classmethod
+    def of(cls, spectrum: Spectrum, kept: np.ndarray, blurs: Sequence[tuple[np.ndarray, np.ndarray]]) -> "Sampling":
+        """For the `kept` pixels, and models whose blurs are these pairs of wavelength and FWHM."""
+        if kept.sum() < FEWEST_POINTS:
+            raise InputError(f"Only {kept.sum()} pixels are left to fit. Widen the range or remove a mask.")
+        pixels, (lower, upper) = spectrum.wavelength[kept], (edges[kept] for edges in pixel_edges(spectrum.wavelength))
+        point_of = np.arange(len(pixels))
+        if len(pixels) > MOST_POINTS:
+            # Equal steps in ln wavelength over what is covered, and a new point after each gap that is as wide as one.
+            covered = np.cumsum(np.log(upper / lower))
+            step = covered[-1] / MOST_POINTS * (1 + 1e-9)
+            point_of = np.r_[0, np.cumsum((np.diff(covered // step) > 0) | (np.log(lower[1:] / upper[:-1]) > step))]
+        if spectrum.resolution is None:
+            return cls(pixels, lower, upper, point_of, None, None)
+        centres = np.bincount(point_of, pixels) / np.bincount(point_of)
+        own = centres / spectrum.resolution
+        return cls(
+            pixels, lower, upper, point_of, own, np.max([own, *(np.interp(centres, *each) for each in blurs)], axis=0)
+        )
+
+    @cached_property
+    def wavelength(self) -> np.ndarray:
+        """Of each point. Beside a gap the blur is one-sided and shifts it, so models are read at the shifted place."""
+        return self.blur @ (self.binning @ self.pixels)
+
+    @cached_property
+    def segment(self) -> np.ndarray:
+        """Numbers the unbroken runs of points."""
+        gap = self.lower[self._first[1:]] - self.upper[self._first[1:] - 1]
+        return np.r_[0, np.cumsum(gap > 1.5 * self._width[1:])]
+
+    @cached_property
+    def binning(self) -> sparse.csr_array:
+        """(points, pixels)"""
+        return averaging_matrix(self.upper - self.lower, self.point_of, np.arange(len(self.pixels)))
+
+    @cached_property
+    def blur(self) -> sparse.csr_array:
+        """(points, points): what binned data, and so their noise, go through. No masked pixel enters it."""
+        return blur_matrix(self.binning @ self.pixels, self._width, self._extra_blur(self.data_fwhm))
+
+    def binned(self, spectrum: Spectrum) -> tuple[np.ndarray, np.ndarray]:
+        """Flux and error at each point before the blur, while the errors are still independent."""
+        at = np.minimum(np.searchsorted(spectrum.wavelength, self.lower), len(spectrum) - 1)
+        if (np.abs(spectrum.wavelength[at] - self.pixels) > 0.05 * (self.upper - self.lower)).any():
+            raise InputError(
+                f"{spectrum.name} is not on the pixels that this retriever was trained for. Train one on it."
+            )
+        unit = spectrum.error.max()
+        return self.binning @ spectrum.flux[at], unit * np.sqrt(
+            self.binning.power(2) @ (spectrum.error[at] / unit) ** 2
+        )
+
+    def models(self, wavelength: np.ndarray, flux: np.ndarray, fwhm: np.ndarray | None) -> np.ndarray:
+        """(models, points) from `flux` (models, wavelengths). Models of unknown blur are taken to match the data."""
+        centres = self.binning @ self.pixels
+        shift = (self.wavelength - centres)[self.point_of]
+        matrix = self.binning @ bin_matrix(wavelength, self.lower + shift, self.upper + shift)
+        extra = self._extra_blur(self.data_fwhm if fwhm is None else np.interp(centres, wavelength, fwhm))
+        if extra.any():
+            lower, upper = pixel_edges(wavelength)
+            is_read = matrix.sum(axis=0) > 0
+            matrix = matrix @ blur_matrix(wavelength, upper - lower, np.interp(wavelength, centres, extra) * is_read)
+        return (matrix.astype(np.float32) @ flux.T).T
+
+    def _extra_blur(self, fwhm: np.ndarray | None) -> np.ndarray:
+        if fwhm is None or self.common_fwhm is None:
+            return np.zeros(len(self._first))
+        return np.sqrt(np.maximum(self.common_fwhm**2 - fwhm**2, 0))
+
+    @cached_property
+    def _first(self) -> np.ndarray:
+        return np.flatnonzero(np.diff(self.point_of, prepend=-1))
+
+    @cached_property
+    def _width(self) -> np.ndarray:
+        return np.bincount(self.point_of, self.upper - self.lower)
