@@ -2,6 +2,9 @@
 
 import io
 import math
+import signal
+import subprocess
+import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,18 +30,60 @@ def open_hdf5(source: str | Path | bytes, *, max_bytes: int = MAX_BYTES, label: 
     """Open a path or a file's content for reading, once it is known to be self-contained and of bounded size.
 
     `max_bytes` limits all datasets together, uncompressed. `label` is what messages call the file. Damage and missing
-    entries that show only while the block reads become an InputError too.
+    entries that show only while the block reads become an InputError too. Pass an upload as its content: that is first
+    read in a process of its own.
     """
     label = label or ("The file" if isinstance(source, bytes) else Path(source).name)
-    if not isinstance(source, bytes) and not Path(source).is_file():
+    if isinstance(source, bytes):
+        _rehearse(source, max_bytes, label)
+    elif not Path(source).is_file():
         raise InputError(f"There is no file {source}. Check the path.")
+    with _open(source, max_bytes, label) as file:
+        yield file
+
+
+def _rehearse(content: bytes, max_bytes: int, label: str) -> None:
+    """One wrong byte can crash the HDF5 library or send it into an endless loop, which would take a server with it."""
+    seconds = 3 + len(content) / 20e6
+    command = [sys.executable, "-P", "-m", __name__, str(int(max_bytes)), str(seconds)]
+    try:
+        # On a busy machine the clock says little. The child limits its own CPU time, where the system lets it.
+        child = subprocess.run(command, input=content, capture_output=True, timeout=10 * seconds)
+    except subprocess.TimeoutExpired:
+        raise InputError(f"{label} takes too long to read, and is probably damaged. Copy or write it again.") from None
+    if child.returncode == 1:
+        raise RuntimeError(f"The HDF5 check did not run: {child.stderr.decode(errors='replace')}")
+    if child.returncode or child.stdout:
+        raise InputError(label + (child.stdout.decode() or " is damaged. Copy or write it again."))
+
+
+def _read_everything(max_bytes: int, cpu_seconds: float) -> None:
+    """The child's side of `_rehearse`. It prints why the file is refused, if it is."""
+    if hasattr(signal, "setitimer"):
+        signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
+
+    def read(_: str, entry: h5py.HLObject) -> None:
+        dict(entry.attrs)
+        if isinstance(entry, h5py.Dataset):
+            entry[()]
+
+    try:
+        with _open(sys.stdin.buffer.read(), max_bytes, "") as file:
+            read("/", file)
+            file.visititems(read)
+    except InputError as problem:
+        sys.stdout.buffer.write(str(problem).encode(errors="replace"))
+
+
+@contextmanager
+def _open(source: str | Path | bytes, max_bytes: int, label: str) -> Iterator[h5py.File]:
     try:
         with h5py.File(io.BytesIO(source) if isinstance(source, bytes) else source, "r", locking=False) as file:
             _check(file, max_bytes, label)
             yield file
     except (InputError, PermissionError):
         raise
-    except (OSError, RuntimeError, KeyError, ValueError, TypeError, OverflowError, zlib.error) as problem:
+    except (OSError, RuntimeError, KeyError, ValueError, TypeError, OverflowError, MemoryError, zlib.error) as problem:
         if "signature not found" in str(problem):
             raise InputError(f"{label} is not an HDF5 file. Check that it is the file you meant.") from problem
         raise InputError(f"{label} is truncated or damaged ({problem}). Copy or write it again.") from problem
@@ -104,3 +149,7 @@ def _check_compression(dataset: h5py.Dataset, max_bytes: int, label: str) -> Non
         deflated = not skipped >> filters.index(h5z.FILTER_DEFLATE) & 1
         if deflated and len(zlib.decompressobj().decompress(stored, declared + 1)) > declared:
             raise InputError(f"{label} expands beyond the size that it declares. Write it again.")
+
+
+if __name__ == "__main__":
+    _read_everything(int(sys.argv[1]), float(sys.argv[2]))

@@ -1,12 +1,13 @@
 """What every stored grid must satisfy."""
 
 import re
+from collections.abc import Iterable
 from numbers import Real
 
 import numpy as np
 
 from hela.errors import InputError
-from hela.grids.grid import Grid
+from hela.grids.grid import Grid, Prior
 from hela.threads import chunks
 
 MAX_PARAMETERS = 12
@@ -70,18 +71,23 @@ def _check_priors(grid: Grid) -> None:
         if name not in columns:
             raise InputError(f"priors or isolated names {name[:60]!r}, which is not a parameter. Remove it.")
     for name, prior in grid.priors.items():
-        if prior is None:
-            continue
-        ends = prior if isinstance(prior, tuple) else (prior, prior)
-        low, high = columns[name].min(), columns[name].max()
-        numeric = len(ends) == 2 and all(isinstance(end, Real) for end in ends)
-        if not (numeric and low <= ends[0] <= ends[1] <= high):
-            raise InputError(f"the prior of {name} must be a value or a [low, high] within {low:g} to {high:g}.")
+        if not reaches_models(prior, columns[name]):
+            span = f"{columns[name].min():g} to {columns[name].max():g}"
+            raise InputError(f"the prior of {name} must be a value within {span}, or a [low, high] that overlaps that.")
     for name, value in grid.isolated.items():
         if not (isinstance(value, Real) and value in columns[name]):
             raise InputError(f"the isolated value of {name} must be one that the models have.")
 
 
-def describe(names: tuple[str, ...], values: np.ndarray) -> str:
+def reaches_models(prior: Prior, column: np.ndarray) -> bool:
+    """Whether a prior is well formed and meets the span of a parameter's values."""
+    if prior is None:
+        return True
+    ends = prior if isinstance(prior, tuple) else (prior, prior)
+    numeric = len(ends) == 2 and all(isinstance(end, Real) for end in ends)
+    return numeric and ends[0] <= ends[1] and ends[0] <= column.max() and ends[1] >= column.min()
+
+
+def describe(names: tuple[str, ...], values: Iterable[float]) -> str:
     """A model's parameters, for a message."""
     return ", ".join(f"{name} = {value:g}" for name, value in zip(names, values, strict=True))
