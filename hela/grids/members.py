@@ -16,7 +16,9 @@ from typing import IO
 from hela.errors import InputError
 
 MAX_MEMBER_BYTES = 300_000_000
+MAX_MEMBER_LINES = 5_000_000
 MAX_MEMBERS = 100_000
+MAX_TAR_HEADER_BYTES = 100_000
 ARCHIVE_SUFFIXES = (".tar", ".tgz", ".tar.gz", ".tar.xz", ".tar.bz2", ".zip")
 
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError)
@@ -58,11 +60,12 @@ def archive_members(stream: IO[bytes], name: str) -> Iterator[Member]:
 
 def decompressed(data: bytes, name: str) -> bytes:
     """A member's content, unzipped if its name ends in .gz."""
-    if not name.lower().endswith(".gz"):
-        return data
-    with _damage(name), gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
-        data = stream.read(MAX_MEMBER_BYTES + 1)
-    _check_size(len(data), name)
+    if name.lower().endswith(".gz"):
+        with _damage(name), gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+            data = stream.read(MAX_MEMBER_BYTES + 1)
+        _check_size(len(data), name)
+    if len(data) > MAX_MEMBER_LINES and max(data.count(b"\n"), data.count(b"\r")) > MAX_MEMBER_LINES:
+        raise TooLargeError(f"{name} has over {MAX_MEMBER_LINES:,} lines, the limit for a model. Bin it, or remove it.")
     return data
 
 
@@ -74,10 +77,19 @@ def _folder_members(root: Path) -> Iterator[Member]:
             yield Member(inside, path.stat().st_size, partial(io.FileIO, path), index / len(paths))
 
 
+class _BoundedTarInfo(tarfile.TarInfo):
+    """tarfile reads an extended header whole, whatever size it claims. This method is its hook for subclasses."""
+
+    def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
+        if not self.isfile() and self.size > MAX_TAR_HEADER_BYTES:
+            raise TooLargeError(f"The archive has a header of over {MAX_TAR_HEADER_BYTES:,} bytes. Pack it again.")
+        return super()._proc_member(archive)  # type: ignore[misc]
+
+
 def _tar_members(stream: IO[bytes]) -> Iterator[Member]:
     size = stream.seek(0, io.SEEK_END)
     stream.seek(0)
-    with tarfile.open(fileobj=stream) as archive:
+    with tarfile.open(fileobj=stream, tarinfo=_BoundedTarInfo) as archive:
         for entry in archive:
             if entry.isfile():
                 opener = partial(archive.extractfile, entry)

@@ -166,6 +166,11 @@ def test_size_limits(run, monkeypatch):
     for files in ({MIDDLE: bytes(1_000_001)}, FILES | {f"{MIDDLE}.gz": gzip.compress(bytes(1_000_001))}):
         with pytest.raises(InputError, match="expands to over 1 MB"):
             run(files)
+    with pytest.raises(InputError, match="header of over"):
+        run({"x" * 200_000: b""})
+    monkeypatch.setattr(members, "MAX_MEMBER_LINES", 1000)
+    with pytest.raises(InputError, match="over 1,000 lines"):
+        run({MIDDLE: b"1 1\n" * 1001})
     monkeypatch.setattr(stack, "MAX_FLUX_BYTES", 10_000)
     with pytest.raises(InputError, match="--range"):
         run(FILES)
