@@ -25,13 +25,17 @@ FORMAT = "hela-retrieval"
 FORMAT_VERSION = 1
 MAX_BYTES = 6_000_000_000
 KINDS = {
+    "CCFSimulator": "hela.simulators.ccf",
     "Conventions": "hela.highres.setup",
+    "DatasetSimulator": "hela.simulators.dataset",
+    "DirectSimulator": "hela.simulators.ccf_direct",
     "EmissionSimulator": "hela.simulators.emission",
     "FitCheck": "hela.retrieval.fit_check",
     "FitChecker": "hela.retrieval.fit_check",
     "Instrument": "hela.highres.setup",
     "Interpolator": "hela.grids.interpolation",
     "Member": "hela.simulators.pool",
+    "ModelTable": "hela.highres.table",
     "Parameter": "hela.simulators.parameter",
     "Planet": "hela.highres.setup",
     "Pool": "hela.simulators.pool",
@@ -39,6 +43,7 @@ KINDS = {
     "Result": "hela.retrieval.retriever",
     "Retriever": "hela.retrieval.retriever",
     "Sampling": "hela.spectra.sampling",
+    "SequenceGrid": "hela.highres.sequences",
     "Settings": "hela.settings",
     "Simulations": "hela.simulators.simulator",
     "Source": "hela.simulators.simulator",
