@@ -8,6 +8,7 @@ from hela.errors import InputError
 from hela.highres.correlation import VELOCITIES, Correlator, templates
 from hela.highres.instrument import Pixels
 from hela.highres.scan import Scan
+from hela.highres.sequences import PPM
 from hela.highres.setup import LINE_LIST_RANGE, Conventions, Instrument, Planet
 from hela.highres.wavelengths import LIGHT_SPEED, air_to_vacuum
 from hela.spectra.spectrum import Spectrum
@@ -19,10 +20,13 @@ _UNITS = {"fraction": 1.0, "percent": 1e-2, "ppm": 1e-6}
 _VACUUM_SHIFT = 83.5  # km/s
 _DETECTION = 5.0  # sigma
 _OFF_CENTRE = 4  # km/s
+_GUESS = "a guess"
 
 
 @dataclass(frozen=True, eq=False)
 class Observation:
+    wavelength: np.ndarray
+    """um, of the pixels in use, as the spectrum has them."""
     pixels: Pixels
     depth: np.ndarray
     """Transit depth about its median, not yet high-passed."""
@@ -67,18 +71,15 @@ class Observation:
             "Set medium, absorption or depth_unit to change this."
         )
         notes += _about_the_peak(velocity, sign * signal, medium, insist=wanted.medium == "auto")
-        return cls(pixels, sign * depth, Conventions(medium, absorption, unit), tuple(notes))
+        return cls(wavelength, pixels, sign * depth, Conventions(medium, absorption, unit), tuple(notes))
 
     def sequence(self, planet: Planet) -> np.ndarray:
-        """The CCF-sequence: 41 velocities for each of the 64 templates."""
+        """The CCF-sequence in ppm: 41 velocities for each of the 64 templates."""
         correlate = Correlator(templates(planet, self.pixels.lattice), VELOCITIES[-1])
         products, sums = correlate(
             np.hstack([self.pixels.filtered_on_lattice(self.depth[:, None]), self.pixels.coverage])
         )
-        return (products / sums).ravel()
-
-
-_GUESS = "a guess"
+        return PPM * (products / sums).ravel()
 
 
 def _first_known(*candidates: tuple[str | None, str]) -> tuple[str, str]:

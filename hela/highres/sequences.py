@@ -1,34 +1,31 @@
 """The CCF-sequences of all 961 models on one set of pixels, and the covariance of their noise."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 from typing import TypeVar
 
 import numpy as np
 from scipy import linalg
-from scipy.interpolate import NdBSpline
 from threadpoolctl import threadpool_limits
 
 from hela.highres.correlation import STEPS_PER_KM_S, TEMPLATES, VELOCITIES, Correlator, templates
 from hela.highres.instrument import Pixels, broaden, broadening_kernel
 from hela.highres.opacity import opacities
 from hela.highres.setup import Instrument, Planet
-from hela.highres.splines import cubic_spline
+from hela.highres.table import LOG_METALLICITIES, NODES, TEMPERATURES, ModelTable
 from hela.highres.transit import Atmosphere, as_absorbers
 from hela.progress import Progress, silent
 from hela.threads import chunks, map_in_threads
 
-TEMPERATURES = np.linspace(3000, 6000, 31)
-LOG_METALLICITIES = np.linspace(-1, 2, 31).round(1)
 MAX_VSYS, MAX_DELTA_KP = 10.0, 60.0
 """km/s"""
+PPM = 1e6
 LENGTH = len(TEMPLATES) * len(VELOCITIES)
 RIDGE = 2e-4
 """Added to the diagonal of the noise's correlation matrix, which near-identical templates make singular."""
 _BATCH = 16  # spectra at a time: 22 MB an array for HARPS-N, which the allocator still reuses
-_RANK = 64  # principal components that hold the models, to better than 0.01 ppm for the default grid
 _SINC_REACH = 4  # km/s
 _EXPOSURES = 64  # across the transit, to smear a line by an error in Kp
 
@@ -37,53 +34,59 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True, eq=False)
 class SequenceGrid:
-    """Noise-free cross-correlations as transit depths, held as principal components, and their noise."""
+    """Noise-free cross-correlations in ppm, and their noise."""
 
-    coefficients: np.ndarray
-    """(temperatures, log metallicities, components)"""
-    components: np.ndarray
-    """(components, templates, velocities), over more velocities than a sequence so that they can be shifted"""
+    models: ModelTable
+    """Each is (templates, velocities), over more velocities than a sequence so that it can be shifted."""
     noise: np.ndarray
-    """(LENGTH,) the standard deviation of each point"""
+    """(points,) the standard deviation of each point"""
     correlation_factor: np.ndarray
-    """(LENGTH, LENGTH) the lower Cholesky factor of the noise's correlation matrix"""
+    """(points, points) the lower Cholesky factor of the noise's correlation matrix"""
     transit_phase: float
     unbound: int
     """How many models were cut at the star's limb."""
 
     def sequences(self, parameters: np.ndarray) -> np.ndarray:
-        """(n, LENGTH) from rows of temperature and log metallicity, followed or not by vsys and delta_kp."""
-        coefficients = self._spline(parameters[:, :2]).astype(np.float32)
+        """(n, points) from rows of temperature and log metallicity, followed or not by vsys and delta_kp."""
         if not parameters[:, 2:].any():
-            return coefficients @ self._at_rest
-        wide = (coefficients @ self.components.reshape(len(self.components), -1)).reshape(
-            -1, *self.components.shape[1:]
+            return self._at_rest(parameters[:, :2])
+        return (self.models(parameters[:, :2]) @ self._displacement(*parameters[:, 2:].T)).reshape(len(parameters), -1)
+
+    def only(self, kept: np.ndarray) -> "SequenceGrid":
+        """With the templates that the booleans `kept` select."""
+        if kept.all():
+            return self
+        points = np.repeat(kept, len(VELOCITIES))
+        rows = self.correlation_factor[points].astype(float)
+        return replace(
+            self,
+            models=replace(self.models, components=self.models.components[:, kept]),
+            noise=self.noise[points],
+            correlation_factor=np.linalg.cholesky(rows @ rows.T).astype(np.float32),
         )
-        return (wide @ self._displacement(*parameters[:, 2:].T)).reshape(len(parameters), LENGTH)
+
+    @property
+    def _reach(self) -> int:
+        return self.models.components.shape[2] // 2
 
     @cached_property
-    def _spline(self) -> NdBSpline:
-        return cubic_spline([TEMPERATURES, LOG_METALLICITIES], self.coefficients)
-
-    @cached_property
-    def _at_rest(self) -> np.ndarray:
-        return self.components[:, :, VELOCITIES + self.components.shape[2] // 2].reshape(-1, LENGTH)
+    def _at_rest(self) -> ModelTable:
+        components = self.models.components[:, :, VELOCITIES + self._reach]
+        return replace(self.models, components=components.reshape(len(components), -1))
 
     def _displacement(self, vsys: np.ndarray, delta_kp: np.ndarray) -> np.ndarray:
         """(n, wide velocities, 41) matrices that shift a CCF, and average it over the transit's wrong velocities."""
-        reach = self.components.shape[2] // 2
-        span = reach - VELOCITIES[-1]
         phase = self.transit_phase * ((np.arange(_EXPOSURES) + 0.5) * 2 / _EXPOSURES - 1)
         shift = vsys[:, None] + delta_kp[:, None] * np.sin(phase)
         nearby = np.floor(shift)[..., None] + np.arange(1 - _SINC_REACH, _SINC_REACH + 1)
         distance = (nearby - shift[..., None]).astype(np.float32)
         weight = np.sinc(distance) * np.cos(distance * (np.pi / 2 / _SINC_REACH)) ** 2
         # A row's kernel sits in a band wide enough that any (wide velocity, velocity) pair indexes it.
-        centre = span + len(VELOCITIES) - 1
+        centre = self._reach + VELOCITIES[-1]
         cell = (np.arange(len(vsys))[:, None, None] * (2 * centre + 1) + centre + nearby).astype(int)
         kernel = np.bincount(cell.ravel(), weight.ravel(), len(vsys) * (2 * centre + 1)).reshape(len(vsys), -1)
         kernel = (kernel / kernel.sum(axis=1, keepdims=True)).astype(np.float32)
-        return kernel[:, centre + VELOCITIES - np.arange(-reach, reach + 1)[:, None]]
+        return kernel[:, centre + VELOCITIES - np.arange(-self._reach, self._reach + 1)[:, None]]
 
 
 def model_spectra(
@@ -109,15 +112,9 @@ def build_grid(planet: Planet, instrument: Instrument, pixels: Pixels, progress:
         covariance = noise_covariance(pixels, shapes, progress)
     noise = np.sqrt(np.diag(covariance))
     factor = linalg.cholesky(covariance / np.outer(noise, noise) + RIDGE * np.eye(LENGTH), lower=True)
-    flat = models.reshape(-1, models[0, 0].size).astype(float)
-    weights = linalg.eigh(flat @ flat.T, subset_by_index=(len(flat) - _RANK, len(flat) - 1))[1]
+    unbound = sum(Atmosphere.of(planet, *node).unbound for node in NODES)
     return SequenceGrid(
-        weights.reshape(*models.shape[:2], _RANK),
-        (weights.T @ flat).reshape(_RANK, *models.shape[2:]).astype(np.float32),
-        noise,
-        factor.astype(np.float32),
-        planet.transit_phase,
-        sum(Atmosphere.of(planet, each, log_m).unbound for each in TEMPERATURES for log_m in LOG_METALLICITIES),
+        ModelTable.of(models * PPM), noise * PPM, factor.astype(np.float32), planet.transit_phase, unbound
     )
 
 

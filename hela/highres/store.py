@@ -14,13 +14,14 @@ from hela.files import atomic_write, bundled, cache_folder
 from hela.highres.instrument import Pixels
 from hela.highres.sequences import LENGTH, SequenceGrid, build_grid
 from hela.highres.setup import Instrument, Planet
+from hela.highres.table import ModelTable
 from hela.progress import Progress, silent
 
 FORMAT_VERSION = 1
 """Raise it with any change to the physics or its data too: it is part of every cached grid's name."""
 SHIPPED = bundled("assets/highres/sequences.npz")
 CACHED_GRIDS = 30
-"""About 6 MB each."""
+"""About 7 MB each."""
 _FACTOR_STEP = 1 / 32_000  # a correlation's Cholesky factor lies within +-1.0001, so this fits 16 bits
 
 
@@ -50,8 +51,8 @@ def save_grid(grid: SequenceGrid, path: Path) -> None:
         np.savez_compressed(
             file,
             format_version=FORMAT_VERSION,
-            coefficients=grid.coefficients,
-            components=grid.components,
+            coefficients=grid.models.coefficients,
+            components=grid.models.components,
             noise=grid.noise,
             correlation_factor=_packed(grid.correlation_factor),
             transit_phase=grid.transit_phase,
@@ -64,8 +65,7 @@ def load_grid(path: Path) -> SequenceGrid:
         if stored["format_version"] != FORMAT_VERSION:
             raise ValueError(f"{path} is in format {stored['format_version']}, not {FORMAT_VERSION}.")
         return SequenceGrid(
-            stored["coefficients"],
-            stored["components"],
+            ModelTable(stored["coefficients"], stored["components"]),
             stored["noise"],
             _unpacked(stored["correlation_factor"]),
             float(stored["transit_phase"]),

@@ -27,7 +27,7 @@ def shipped(harps):
 def sequences_of(harps):
     correlate = Correlator(templates(PLANET, harps.lattice), 20)
     sums = correlate(harps.coverage)
-    return lambda spectra: (correlate(harps.filtered_on_lattice(spectra)) / sums).reshape(-1, LENGTH)
+    return lambda spectra: 1e6 * (correlate(harps.filtered_on_lattice(spectra)) / sums).reshape(-1, LENGTH)
 
 
 def test_shipped_grid_is_small():
@@ -39,14 +39,14 @@ def test_shipped_grid_is_small():
 )
 def test_shipped_sequences_match_the_code(harps, shipped, sequences_of, temperature, log_metallicity, ppm):
     computed = sequences_of(model_spectra(PLANET, HARPS, harps, temperature)([log_metallicity]))
-    np.testing.assert_allclose(shipped.sequences(np.array([[temperature, log_metallicity]])), computed, atol=ppm * 1e-6)
+    np.testing.assert_allclose(shipped.sequences(np.array([[temperature, log_metallicity]])), computed, atol=ppm)
 
 
 def test_shipped_covariance_matches_the_code(harps, shipped):
     sample = [5, 58]
     points = np.arange(LENGTH).reshape(64, -1)[sample].ravel()
     covariance = noise_covariance(harps, templates(PLANET, harps.lattice)[sample])
-    noise, factor = shipped.noise[points], shipped.correlation_factor[points]
+    noise, factor = shipped.noise[points] / 1e6, shipped.correlation_factor[points]
     np.testing.assert_allclose(noise, np.sqrt(np.diag(covariance)), rtol=1e-4)
     np.testing.assert_allclose(factor @ factor.T, covariance / np.outer(noise, noise), atol=2 * RIDGE)
 
@@ -69,7 +69,7 @@ def test_peaks_are_near_an_independent_calculation(shipped):
     rows = [TEMPLATES.index((species, 4000, 0)) for species in SPECIES]
     for temperature, peaks in expected.items():
         found = shipped.sequences(np.array([[temperature, 0]])).reshape(64, -1)[rows].max(axis=1)
-        np.testing.assert_allclose(found * 1e6, peaks, rtol=0.25)
+        np.testing.assert_allclose(found, peaks, rtol=0.25)
 
 
 def test_cool_iron_peak_turns_over_at_high_metallicity(shipped):

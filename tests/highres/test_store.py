@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -7,6 +7,7 @@ from hela.highres import store
 from hela.highres.instrument import Pixels
 from hela.highres.sequences import LENGTH, SequenceGrid
 from hela.highres.setup import Instrument, Planet
+from hela.highres.table import ModelTable
 
 NARROW = Instrument(coverage=(0.43, 0.432))
 
@@ -19,7 +20,9 @@ def builds(monkeypatch, tmp_path):
     def build(planet, instrument, pixels, progress):
         calls.append(planet)
         factor = np.eye(LENGTH, dtype=np.float32) / 3
-        return SequenceGrid(np.ones((31, 31, 1)), np.ones((1, 64, 41)), np.full(LENGTH, len(calls)), factor, 0.3, 2)
+        return SequenceGrid(
+            ModelTable(np.ones((31, 31, 1)), np.ones((1, 64, 41))), np.full(LENGTH, len(calls)), factor, 0.3, 2
+        )
 
     monkeypatch.setenv("HELA_CACHE_DIR", str(tmp_path))
     monkeypatch.setattr(store, "build_grid", build)
@@ -29,7 +32,7 @@ def builds(monkeypatch, tmp_path):
 def test_second_call_reads_the_same_grid_from_disk(builds):
     first, second = (store.sequence_grid(Planet(), NARROW, Pixels.of(NARROW)) for _ in range(2))
     assert len(builds) == 1
-    np.testing.assert_equal(vars(first), vars(second))
+    np.testing.assert_equal(asdict(first), asdict(second))
 
 
 def test_every_input_is_in_the_key_and_the_cache_is_bounded(builds, monkeypatch, tmp_path):
