@@ -70,7 +70,7 @@ def _as_text(summary: dict[str, Any]) -> str:
         summary["flux_unit"] or (summary["flux_shape"] and f"{summary['flux_shape']}, with no unit") or "unit unknown"
     )
     if summary["calibration_error"]:
-        flux += f"; calibrated on 2MASS magnitudes to {summary['calibration_error']:.1%}"
+        flux += f"; calibrated to {summary['calibration_error']:.1%}"
     medium = f", {summary['medium']}" if summary["medium"] else ""
     rows = [
         ("File", f"{summary['file']} ({summary['format']})"),

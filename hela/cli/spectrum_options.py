@@ -49,7 +49,7 @@ def spectrum_options(command: Command) -> Command:
 
 
 def spectrum_from(path: str | Path, options: dict[str, Any], *, transmission: bool = False) -> "Spectrum":
-    """Read a spectrum, calibrated if --mag was given. Takes its own keys out of `options`, click's keyword arguments."""
+    """Read a spectrum, calibrated if --mag was given. Takes its keys out of `options`, click's keyword arguments."""
     from hela.spectra.reading import read_spectrum
 
     try:

@@ -3,13 +3,14 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 import numpy as np
 
 from hela.errors import InputError
 
 _MISSING = re.compile(
-    r"[-–—.*?]*|[-+]?nan(?:\(ind\))?|n/?a|n\.a\.|<na>|null|none|nil|indef|masked|missing|bad|\\n|#[\w/]+[!?]?"
+    r"[-–—.*?\"']*|[-+]?nan(?:\(ind\))?|n/?a|n\.a\.|<na>|null|none|nil|indef|masked|missing|bad|\\n|#[\w/]+[!?]?"
     r"|-?1\.#\w+",
     re.IGNORECASE,
 )
@@ -73,10 +74,13 @@ def decimal_mark(cells: Iterable[str], separator: str) -> str:
 
 def to_numbers(cells: Sequence[str], decimal: str) -> np.ndarray | None:
     """A column as floats, or None if a cell is text."""
-    values = []
-    for cell in cells:
-        value = number(cell, decimal)
-        if value is None:
+    joined = "\n".join(cells)
+    if "_" not in joined and joined.count("\n") < len(cells) and not (decimal == "," and "." in joined):
+        with suppress(ValueError):  # the usual case, several times faster
+            return np.fromiter((cell or "nan" for cell in joined.replace(decimal, ".").split("\n")), float, len(cells))
+    values: dict[str, float] = {}
+    for cell in set(cells):
+        if (value := number(cell, decimal)) is None:
             return None
-        values.append(value)
-    return np.array(values)
+        values[cell] = value
+    return np.fromiter(map(values.__getitem__, cells), float, len(cells))

@@ -21,6 +21,7 @@ MAX_ARCHIVE_CELLS = 1_000_000
 """VOTable, CDS and IPAC tables are parsed far more slowly than the other formats."""
 
 _KEYWORD = re.compile(r"([A-Za-z][\w .-]{0,40}?)\s*[=:][\s,;]*(.+)")
+_CELL_BREAKS = re.compile(r'[;\t"]+|(?<!\d),|,(?!\d)')  # where a spreadsheet has split a comment
 _NUMERIC_KINDS = "fiub"
 
 
@@ -44,7 +45,7 @@ class Contents:
     def __post_init__(self) -> None:
         if len(self.columns) < 2:
             raise InputError(
-                "The file has fewer than two columns of numbers. A spectrum needs wavelength and flux, "
+                "The file has fewer than two columns that hold numbers. A spectrum needs wavelength and flux, "
                 "as FITS, VOTable, ECSV, CDS, CSV, text or .npy."
             )
         require_within(self.rows, MAX_PIXELS, "pixels")
@@ -105,7 +106,7 @@ def _read_text(data: bytes) -> Contents:
             typos[name] = next(filter(is_text, column.tolist()), "?")
             column = np.array([number(cell) for cell in column[:100].tolist()] + [None] * (len(column) - 100), float)
         columns[name], units[name] = column, unit
-    found = filter(None, map(_KEYWORD.match, table.comments))
+    found = filter(None, (_KEYWORD.match(_CELL_BREAKS.sub(" ", line)) for line in table.comments))
     keywords = {match[1].upper(): match[2].split(" / ")[0].strip("'\" ") for match in found}
     return Contents("text", columns, units, keywords, table.comments, typos=typos)
 

@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -24,6 +25,8 @@ _TABLES = (fits.BinTableHDU, fits.TableHDU)
 def read_fits(data: bytes) -> Contents:
     if b"END" + b" " * 77 not in data[:_MAX_HEADER_BYTES]:
         raise InputError("The FITS file is cut short in its header. Copy or download it again.")
+    if re.search(rb"(?:NAXIS   |TFIELDS )= +\+?[1-9]\d{3}", data):  # astropy would loop over each
+        raise InputError("The FITS header is damaged: it claims over 999 axes or columns. Download the file again.")
     # Left compressed, a tiled image cannot expand past the limits.
     with fits.open(io.BytesIO(data), disable_image_compression=True) as file:
         hdus = list(islice(file, MAX_EXTENSIONS + 1))
@@ -145,7 +148,7 @@ def _bands(array: np.ndarray, keywords: dict[str, Any]) -> dict[str, np.ndarray]
 def _axis(keywords: dict[str, Any], pixels: int) -> tuple[np.ndarray, str]:
     """The wavelengths that the header describes. astropy.wcs knows neither IRAF's DC-FLAG nor its WAT units."""
     kind = str(keywords.get("CTYPE1", "")).upper()
-    if kind.startswith("MULTISPE") or kind[4:5] + kind[5:].strip("-") not in ("", "-LOG") and "-" in kind:
+    if kind.startswith("MULTISPE") or re.fullmatch(r".{4}-(?!LOG).{3}", kind):
         raise InputError(
             f"The wavelengths are on a {kind} axis, which cannot be read here. Resample the spectrum to a linear or "
             "logarithmic axis, or save it as a table."

@@ -37,9 +37,9 @@ def read_hints(contents: Contents) -> Hints:
         if magnitude is not None and magnitude < 30:
             magnitudes[band] = magnitude, error or _measurement(keywords, _MAGNITUDE_ERROR.format(spelling))[0]
     resolution = _measurement(keywords, _RESOLUTIONS)[0]
-    # A small value is a width in some unit, not a resolving power.
+    # A small value is a width or an R-band magnitude, not a resolving power.
     return Hints(
-        names[0].strip() if names else None, magnitudes, resolution if resolution and resolution >= 20 else None
+        names[0].strip() if names else None, magnitudes, resolution if resolution and resolution >= 30 else None
     )
 
 
@@ -87,5 +87,5 @@ def _in_comments(contents: Contents, subject: str) -> list[str]:
 def _measurement(keywords: dict[str, Any], name: str | re.Pattern[str]) -> tuple[float | None, float | None]:
     for key, value in keywords.items():
         if re.fullmatch(name, key) and (found := _MEASUREMENT.fullmatch(str(value).strip())):
-            return number(found[1]) or None, found[2] and number(found[2]) or None
+            return number(found[1].replace(",", ".")) or None, number((found[2] or "0").replace(",", ".")) or None
     return None, None

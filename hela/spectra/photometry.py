@@ -16,6 +16,7 @@ MIN_COVERAGE = 0.95
 """The share of a band's response that must fall on measured pixels."""
 
 _JANSKY_AT_ONE_MICRON = 2.99792458e-12  # W m-2 um-1
+_CLEAR_DISAGREEMENT = 9.2  # chi-square: a chance of 1% for three bands
 _SLOPE_ERROR = 0.05  # how far a good spectrum's colours stray from photometry
 _GAP_IN_PIXELS = 5
 _WIDEST_PIXEL = 0.05  # um
@@ -52,9 +53,10 @@ def calibration_scale(
     )
     weights = (errors.min() / errors) ** 2
     scale = np.average(scales, weights=weights)
-    # Bands that disagree by more than their errors leave the scale that much less certain.
-    scatter = np.sqrt(np.sum(((scales - scale) / errors) ** 2) / max(len(scales) - 1, 1))
-    return float(scale), float(errors.min() / np.sqrt(weights.sum()) * max(scatter, 1))
+    # Bands that clearly disagree leave the scale that much less certain.
+    chi_square = np.sum(((scales - scale) / errors) ** 2)
+    scatter = np.sqrt(chi_square / (len(scales) - 1)) if chi_square > _CLEAR_DISAGREEMENT else 1
+    return float(scale), float(errors.min() / np.sqrt(weights.sum()) * scatter)
 
 
 def covered_bands(wavelength: np.ndarray, magnitudes: Magnitudes) -> dict[str, tuple[float, float]]:

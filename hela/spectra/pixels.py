@@ -55,4 +55,6 @@ def as_sigma(name: str, values: np.ndarray, flux: np.ndarray) -> np.ndarray:
 
 def _is_round(values: np.ndarray) -> np.ndarray:
     size = np.abs(values)
-    return np.isin(size.astype(np.float32), _PLACEHOLDERS) | (size >= _HUGE)
+    is_round = size >= 1
+    is_round[is_round] = np.isin(size[is_round].astype(np.float32), _PLACEHOLDERS) | (size[is_round] >= _HUGE)
+    return is_round

@@ -20,6 +20,8 @@ from hela.spectra.scales import FluxScale
 from hela.spectra.spectrum import Spectrum, is_measured
 from hela.spectra.units import is_depth, is_flux, parse_unit
 
+_SLIT_LOSS = 0.2  # Spextool scales on a standard star, which loses another share of its light at the slit
+
 
 def read_spectrum(source: str | Path | bytes, *, name: str | None = None, **options: Any) -> Spectrum:
     """Read FITS, VOTable, ECSV, CDS, IPAC, CSV, TSV, text or .npy, gzipped or not, from a path or from bytes.
@@ -144,11 +146,15 @@ class SpectrumFile:
                 error = _errors_from_snr(snr, flux * factor, scale, notes)
             if resolution is None and (resolution := self.hints.resolution):
                 notes.append(f"The resolving power, {resolution:.0f}, is the header's.")
+            slit_loss = _SLIT_LOSS if scale.kind == "absolute" and "SLTW_ARC" in contents.keywords else 0.0
+            if slit_loss and not magnitudes:
+                notes.append(f"Slit losses leave the flux scale uncertain: {slit_loss:.0%} was assumed.")
             spectrum = Spectrum(
                 microns,
                 flux * factor,
                 error,
                 calibrated=scale.kind == "absolute",
+                calibration_error=slit_loss,
                 resolution=resolution,
                 medium=medium,
                 name=self.name,
@@ -212,7 +218,7 @@ class SpectrumFile:
                 notes.append(f"The errors, in {own}, were taken as relative to the flux.")
             elif is_depth(units[0]):
                 error = error * FluxScale(own).factor(microns)
-        if np.median(error[known]) > 1000 * np.abs(flux).max():
+        if np.median(scales.thinned(error[known])) > 1000 * np.abs(flux).max():
             raise MissingOptionError(
                 f"The column {roles.error} is far larger than the flux, so it is not its error. Choose the columns.",
                 "columns",

@@ -19,7 +19,7 @@ _FLUX = re.compile(r"flux(es|density)?|flx?|flam|fnu|spec(trum)?|intensity")
 _DEPTH = re.compile(r"depth|absorption|transmission|excess|transit")
 _ERRORS: dict[ErrorKind, re.Pattern[str]] = {
     "sigma": re.compile(
-        r"(fl?|flux|flam|fnu)?(err(or)?s?|unc(ert(aint(y|ies))?)?|sig(ma)?)(fl?|flux)?|noise|std(d?ev)?|rms|e"
+        r"(fl?|flux|flam|fnu)?(err(or)?s?|unc(ert(aint(y|ies))?)?|sig(ma)?)(fl?|flux)?|noise|std(d?ev)?|rms|σ|e"
         r"|[de](fl?|flux|flam|fnu)"
     ),
     "variance": re.compile(r"var(iance)?"),
@@ -37,7 +37,12 @@ class Roles(NamedTuple):
 
 def words(name: str) -> list[str]:
     """The words of a column's name, without its unit."""
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", split_label(name)[0]).lower().replace("s/n", "snr")
+    return split_words(split_label(name)[0])
+
+
+def split_words(text: str) -> list[str]:
+    """Lower-case words, with every spelling of F_lambda as `flam` and of F_nu as `fnu`."""
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", text).lower().replace("s/n", "snr")
     joined = re.sub(r"(?<![a-z])f[\W_]*(?:(lam(?:b?da)?|λ)|nu|ν)(?![a-z])", lambda f: "flam" if f[1] else "fnu", spaced)
     return re.findall(r"[^\W_]+", joined)
 
@@ -125,7 +130,8 @@ def _may_be_wavelengths(first: np.ndarray, *others: np.ndarray) -> bool:
     if runs_one_way(first):
         return True
     finite = first[np.isfinite(first)]  # unsorted rows
-    return bool((finite > 0).all()) and 4 * len(np.unique(finite)) > len(finite) and not any(map(runs_one_way, others))
+    is_varied = 4 * len(np.unique(finite)) > len(finite) or not len(finite)
+    return is_varied and bool((finite > 0).all()) and not any(map(runs_one_way, others))
 
 
 def _counts_rows(column: np.ndarray) -> bool:

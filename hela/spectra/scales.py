@@ -9,7 +9,7 @@ import numpy as np
 
 from hela.spectra.photometry import Magnitudes, colour_misfit
 from hela.spectra.questions import MissingOptionError
-from hela.spectra.roles import words
+from hela.spectra.roles import split_words
 from hela.spectra.units import FLUX_UNIT, is_depth, is_flux, is_spectral, parse_unit
 
 WAVELENGTH_UNITS = ("um", "nm", "Angstrom", "m")
@@ -54,7 +54,7 @@ def wavelength_scale(
     values: np.ndarray, given: str | None, stated: str, *, high_resolution: bool, expect_angstrom: bool
 ) -> tuple[str, str]:
     """The unit of the wavelengths, and a note if it was guessed."""
-    ends = np.percentile(values, [1, 99])
+    ends = np.percentile(thinned(values), [1, 99])
     span = f"The wavelengths run from {values.min():.6g} to {values.max():.6g}"
 
     def lies_within(name: str, low: float, high: float) -> bool:
@@ -81,13 +81,18 @@ def wavelength_scale(
     return possible[0], f"The file states no wavelength unit: {possible[0]} was guessed from the values."
 
 
+def thinned(values: np.ndarray) -> np.ndarray:
+    """Enough of the values to judge their size by."""
+    return values[:: len(values) // 10_000 + 1]
+
+
 def to_microns(values: np.ndarray, name: str) -> np.ndarray:
     return u.Unit(parse_unit(name)).to(u.um, values, u.spectral())
 
 
 def given_scale(given: str) -> FluxScale:
     unit = parse_unit(given)
-    if words(given) in (["flam"], ["fnu"]):
+    if split_words(given) in (["flam"], ["fnu"]):
         return FluxScale(_shape_in(given))
     if not (is_flux(unit) or is_depth(unit)):
         raise MissingOptionError(
@@ -154,12 +159,12 @@ def looks_like_transmission(wavelength: np.ndarray, flux: np.ndarray) -> bool:
 def _unless_normalised(scale: FluxScale, label: str, microns: np.ndarray, flux: np.ndarray) -> FluxScale | str:
     """Normalised flux often keeps the unit's label that it had, or is given one that it never had."""
     unit = u.Unit(parse_unit(scale.name))
-    peak = np.percentile(flux, 95)
+    peak = np.percentile(thinned(flux), 95)
     is_normalised = flux.max() == 1 or "norm" in label.lower()
     if unit.is_equivalent(u.Jy):
         if is_normalised or unit.to(u.Jy, peak) > _BRIGHTEST_JY:
             return f"The flux is labelled {scale.name} but, with a peak of {flux.max():.3g}, seems to be normalised"
-    elif is_normalised or np.percentile(flux * scale.factor(microns), 95) > _BRIGHTEST:
+    elif is_normalised or np.percentile(thinned(flux) * scale.factor(thinned(microns)), 95) > _BRIGHTEST:
         doubt = f"The flux is labelled {scale.name} but, with a peak of {flux.max():.3g}, cannot be on that scale"
         if not unit.is_equivalent(FLUX_UNIT):
             return doubt
@@ -168,7 +173,7 @@ def _unless_normalised(scale: FluxScale, label: str, microns: np.ndarray, flux: 
 
 
 def _shape_in(text: str) -> str:
-    found = {"flam", "fnu"}.intersection(words(re.sub(r"[(\[]", " ", text) + " ."))
+    found = {"flam", "fnu"}.intersection(split_words(text))
     return {"flam": "F_lambda", "fnu": "F_nu"}[found.pop()] if len(found) == 1 else ""
 
 

@@ -100,9 +100,10 @@ def is_measured(wavelength: np.ndarray, flux: np.ndarray, error: np.ndarray) -> 
 
 def _clean(wavelength: np.ndarray, flux: np.ndarray, error: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     has_error = np.isfinite(error) & (error > 0)
-    measured = np.flatnonzero(is_measured(wavelength, flux, error))
-    order = measured[np.argsort(wavelength[measured], kind="stable")]
-    wavelength, flux, error, has_error = wavelength[order], flux[order], error[order], has_error[order]
+    measured = is_measured(wavelength, flux, error)
+    if not (measured.all() and (wavelength[1:] >= wavelength[:-1]).all()):
+        order = np.flatnonzero(measured)[np.argsort(wavelength[measured], kind="stable")]
+        wavelength, flux, error, has_error = wavelength[order], flux[order], error[order], has_error[order]
     is_new = np.diff(wavelength, prepend=0) > 0
     unique = wavelength[is_new]
     if len(unique) < 2:
@@ -110,7 +111,8 @@ def _clean(wavelength: np.ndarray, flux: np.ndarray, error: np.ndarray) -> tuple
     if not has_error.any():
         raise InputError("The spectrum has no usable errors. Give a signal-to-noise ratio instead.")
     # Reductions often blank the error of every negative flux: dropping those pixels would bias faint bands upward.
-    error[~has_error] = np.interp(wavelength[~has_error], wavelength[has_error], error[has_error])
+    if not has_error.all():
+        error[~has_error] = np.interp(wavelength[~has_error], wavelength[has_error], error[has_error])
     if len(unique) == len(wavelength):
         return wavelength, flux, error
     pixel, typical = np.cumsum(is_new) - 1, np.median(error)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 import astropy.units as u
 
@@ -38,6 +39,7 @@ _SCALE = re.compile(r"x? ?(?:10([-+]\d\d?)|(\d+\.?\d*(?:e[-+]?\d\d?)?))[ x.]*")
 _LONGEST = 80
 
 
+@lru_cache(maxsize=1024)
 def parse_unit(text: str) -> u.UnitBase | None:
     """The unit of wavelength, flux density or transit depth that `text` spells, or None."""
     if len(text) > _LONGEST:
@@ -77,14 +79,17 @@ def split_label(label: str) -> tuple[str, str]:
     if bracketed := re.fullmatch(r"([^(\[]+)[(\[](.*)[)\]]\s*", label):
         return bracketed[1].strip(" _"), bracketed[2].strip()
     for gap in re.finditer(r"(?:[_\s/,]+in)?[_\s/,]+", label[:_LONGEST]):
-        if gap.start() and parse_unit(label[gap.end() :]) is not None:
-            return label[: gap.start()], label[gap.end() :]
+        suffix = label[gap.end() :]
+        # As a unit, FLAM is erg/s/cm2/A; in a name it only says F_lambda.
+        if gap.start() and suffix.lower() != "flam" and parse_unit(suffix) is not None:
+            return label[: gap.start()], suffix
     return label, ""
 
 
 def _plain(text: str) -> str:
-    # U+FFFD stands where a Windows code page had its micro sign.
-    text = unicodedata.normalize("NFKD", text).replace("MJy", "megajy").lower().replace("\ufffdm", "um")
+    # U+FFFD stands where a Windows code page had µ, ² or Å.
+    text = unicodedata.normalize("NFKD", text).replace("MJy", "megajy").lower()
+    text = text.replace("\ufffdm", "um").replace("m\ufffd", "m2").replace("\ufffd", "a")
     text = re.sub(r"\\mu\s*|μ", "u", text).replace("−", "-")
     text = re.sub(r"\*\*|\\(?:math)?rm|[\^${}\\\u0300-\u036f]|\((?=[-+]?\d\d?\))", "", text)
     text = re.sub(r"[\s_*·×()\[\]]+", " ", text).strip()
