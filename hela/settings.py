@@ -23,6 +23,7 @@ class Method:
     trees: int
     simulations: int
     min_samples_leaf: int = 5
+    min_impurity_decrease: float = 0.01
     equal_trees: bool = True
     sharpen: bool = False
     """Grow the forest on a few summaries, and shift each neighbour by its distance in them."""
@@ -31,7 +32,7 @@ class Method:
 METHODS = {
     "robust": Method("realistic", trees=192, simulations=20_000),
     "paper": Method("published", trees=3000, simulations=20_000, min_samples_leaf=1, equal_trees=False),
-    "ideal": Method("exact", trees=192, simulations=20_000, sharpen=True),
+    "ideal": Method("exact", trees=128, simulations=20_000, min_samples_leaf=10, min_impurity_decrease=0, sharpen=True),
 }
 
 
@@ -65,7 +66,7 @@ class Settings:
             if getattr(self, name) not in choices:
                 raise InputError(f"The {name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}.")
         distance = None if self.distance is None else _number("distance", self.distance, 0.01, 1e6, "pc")
-        settled = {
+        settled: dict[str, Any] = {
             "distance": distance,
             "distance_error": _number("distance error", self.distance_error, 0, (distance or math.inf) / 2, "pc"),
             "radius": _number("radius", self.radius, 0.01, 1000, "jupiterRad"),

@@ -12,7 +12,7 @@ from hela.errors import InputError
 from hela.forest import Forest
 from hela.retrieval.fit_check import FitCheck, FitChecker
 from hela.retrieval.posterior import Posterior, weighted_quantiles
-from hela.retrieval.summaries import Summaries, adjusted
+from hela.retrieval.summaries import Adjustment, Summaries
 from hela.retrieval.validation import LEVELS, Validation
 from hela.settings import Settings
 from hela.simulators.simulator import Simulations, Simulator, Tails
@@ -35,11 +35,11 @@ class Retriever:
     """Each point's share of the variance removed, for each parameter and "joint"."""
     checker: FitChecker
     summaries: Summaries | None = None
-    training_summaries: np.ndarray | None = None
+    adjustment: Adjustment | None = None
 
     def posterior(self, observation: Observation) -> Posterior:
         """Of the spectrum that it was trained for, or of any other on the same pixels."""
-        return Posterior.of(self.simulator, *next(self._samples(self._data(observation)[None])))
+        return Posterior.of(self.simulator, *next(self.samples(self._data(observation)[None])))
 
     def retrieve(self, observation: Observation) -> "Result":
         """The posterior with its fit check."""
@@ -71,7 +71,7 @@ class Retriever:
             features = self.simulator.features(mocks.data)
             mean, quantiles = self.forest.predict(features), self.forest.predict_quantiles(features, LEVELS)
         else:
-            each = [(w @ theta, weighted_quantiles(theta, w, LEVELS).T) for theta, w in self._samples(mocks.data)]
+            each = [(w @ theta, weighted_quantiles(theta, w, LEVELS).T) for theta, w in self.samples(mocks.data)]
             mean, quantiles = map(np.array, zip(*each, strict=True))
         return Validation(self.simulator.names, mocks.parameters, mean, quantiles)
 
@@ -89,13 +89,19 @@ class Retriever:
             raise InputError(f"This retriever takes {size} finite numbers, but got an array of shape {data.shape}.")
         return data
 
-    def _samples(self, data: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def samples(self, data: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The samples (n, parameters) and weights of each data vector's posterior."""
         features = forest_input(self.simulator, self.summaries, data)
         for own, (rows, weights) in zip(features, self.forest.posterior_weights(features), strict=True):
             theta = self.forest.outputs_[rows]
-            if self.training_summaries is not None:
-                theta = np.clip(adjusted(theta, weights, self.training_summaries[rows] - own), *self.simulator.bounds)
+            if self.adjustment is not None:
+                theta = _folded(self.adjustment(theta, rows, weights, own), *self.simulator.bounds)
             yield theta, weights
+
+
+def _folded(theta: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """Mirrored back into the prior. Clipping alone would pile samples up on its ends."""
+    return np.clip(np.where(theta < low, 2 * low - theta, np.where(theta > high, 2 * high - theta, theta)), low, high)
 
 
 def forest_input(simulator: Simulator, summaries: Summaries | None, data: np.ndarray) -> np.ndarray:

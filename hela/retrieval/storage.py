@@ -25,6 +25,7 @@ FORMAT = "hela-retrieval"
 FORMAT_VERSION = 1
 MAX_BYTES = 6_000_000_000
 KINDS = {
+    "Adjustment": "hela.retrieval.summaries",
     "CCFSimulator": "hela.simulators.ccf",
     "Conventions": "hela.highres.setup",
     "DatasetSimulator": "hela.simulators.dataset",

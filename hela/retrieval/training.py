@@ -17,7 +17,7 @@ from hela.grids.grid import Grid
 from hela.progress import Progress, silent
 from hela.retrieval.fit_check import LIBRARY, FitChecker
 from hela.retrieval.retriever import Retriever, forest_input
-from hela.retrieval.summaries import Summaries
+from hela.retrieval.summaries import Adjustment, Summaries, tightening_for
 from hela.settings import METHODS, Settings
 from hela.simulators.emission import EmissionSimulator
 from hela.simulators.simulator import Simulations, Simulator
@@ -26,8 +26,8 @@ from hela.spectra.spectrum import Spectrum
 GridLike = str | Path | Grid
 MOST_LEAF_ENTRIES = 250_000_000
 """Trees times simulations. The forest then takes about 3 GB."""
-SUMMARY_SHARE = 0.25
-"""The share of the simulations that fits the summaries. The forest grows on the rest."""
+SET_ASIDE = (0.3, 0.1)
+"""The shares of the simulations that fit the summaries and calibrate the adjustment. The forest grows on the rest."""
 
 
 def train(
@@ -83,9 +83,9 @@ def train_live(
     checker = FitChecker(simulator.digest(training.data[library]), simulator.digest(held_out.data))
     summaries = None
     if method.sharpen:
-        is_set_aside = rng.random(len(training)) < SUMMARY_SHARE
-        summaries = Summaries.fit(simulator.linearised(training.data[is_set_aside]), training.parameters[is_set_aside])
-        training = training[~is_set_aside]
+        cuts = (np.cumsum(SET_ASIDE) * len(training)).astype(int)
+        fitting, calibration, training = (training[rows] for rows in np.split(rng.permutation(len(training)), cuts))
+        summaries = Summaries.fit(simulator.linearised(fitting.data), fitting.parameters)
     features = forest_input(simulator, summaries, training.data)
     has_own_importances = summaries is None and simulator.point_importances(np.zeros(features.shape[1])) is not None
     raw_importances = None if has_own_importances else _raw_importances(training, rng, progress)
@@ -93,6 +93,7 @@ def train_live(
     forest = Forest(
         method.trees,
         min_samples_leaf=method.min_samples_leaf,
+        min_impurity_decrease=method.min_impurity_decrease,
         equal_trees=method.equal_trees,
         random_state=settings.seed,
     )
@@ -106,11 +107,15 @@ def train_live(
             importances = (
                 simulator.point_importances(_importances(forest)) if raw_importances is None else raw_importances
             )
-            yield Retriever(
-                *(settings, simulator, copy.copy(forest), held_out),
-                dict(zip((*simulator.names, "joint"), np.asarray(importances), strict=True)),
-                *(checker, summaries, features if summaries else None),
-            )
+            named = dict(zip((*simulator.names, "joint"), np.asarray(importances), strict=True))
+            retriever = Retriever(settings, simulator, copy.copy(forest), held_out, named, checker, summaries)
+            yield retriever if summaries is None else _adjusted(retriever, features, calibration)
+
+
+def _adjusted(retriever: Retriever, training_summaries: np.ndarray, calibration: Simulations) -> Retriever:
+    loose = replace(retriever, adjustment=Adjustment(training_summaries, np.ones(training_summaries.shape[1])))
+    tightening = tightening_for(loose.samples(calibration.data), calibration.parameters)
+    return replace(retriever, adjustment=Adjustment(training_summaries, tightening))
 
 
 @cache

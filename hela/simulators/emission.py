@@ -11,7 +11,7 @@ from hela.grids.grid import Grid
 from hela.settings import METHODS, Recipe, Settings
 from hela.simulators import dwarf
 from hela.simulators.bands import Bands
-from hela.simulators.model_error import ModelError
+from hela.simulators.model_error import GRAVITY_SCATTER, ModelError
 from hela.simulators.parameter import Parameter
 from hela.simulators.pool import Member, Pool
 from hela.simulators.simulator import HELD_OUT, Axis, Simulations, Simulator, Source, Tails, unit_noise
@@ -139,6 +139,9 @@ class EmissionSimulator(Simulator):
 
     def signal(self, theta: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """(n, points): a simulation before its noise."""
+        # A pool's blends carry the grids' disagreement about gravity already.
+        if self.recipe == "realistic" and len(self.pool.members) == 1 and "logg" in self.names:
+            theta = self.pool.scatter(theta, "logg", GRAVITY_SCATTER * rng.standard_normal(len(theta)))
         surface = self.pool.flux(theta, rng, linear=self.recipe == "published")
         data = self._at_telescope(self._model_error(surface, rng) if self.recipe == "realistic" else surface, theta)
         if self.distance and self.recipe != "published":

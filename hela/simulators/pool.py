@@ -101,6 +101,13 @@ class Pool:
         nodes = np.unique(np.concatenate([member.nodes(names) for member in self.members]), axis=0)
         return nodes[self.covers(nodes)]
 
+    def scatter(self, theta: np.ndarray, name: str, offsets: np.ndarray) -> np.ndarray:
+        """`theta` with one parameter moved as far as there are models, which may be beyond its prior."""
+        column, interpolator = list(self._named(theta)).index(name), self.members[0].interpolator
+        axis, moved = interpolator.axes[interpolator.names.index(name)], theta.copy()
+        moved[:, column] = np.clip(theta[:, column] + offsets, axis[0], axis[-1])
+        return np.where(self.covers(moved)[:, None], moved, theta)
+
     def flux(self, theta: np.ndarray, rng: np.random.Generator | None = None, *, linear: bool = False) -> np.ndarray:
         """(n, points): ln flux, or flux if `linear`, interpolated in each grid and blended over those that cover it."""
         values, n = self._named(theta), len(theta)
