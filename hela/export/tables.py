@@ -1,0 +1,69 @@
+"""A result's numbers as CSV, LaTeX and JSON."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Mapping
+
+import numpy as np
+
+from hela.plots.labels import title_of, typeset
+from hela.retrieval.posterior import Posterior
+from hela.retrieval.retriever import Result
+from hela.simulators.parameter import rounded
+
+_LATEX = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",  # after a line break it would open an optional argument
+    "\n": " ",
+    "\r": " ",
+    "·": r"$\cdot$",
+    "–": "--",
+    **{letter: f"$\\{name}$" for letter, name in zip("αβκµτ", ("alpha", "beta", "kappa", "mu", "tau"), strict=True)},
+    **{digit: f"$_{value}$" for value, digit in enumerate("₀₁₂₃₄₅₆₇₈₉")},
+}
+
+
+def samples_csv(posterior: Posterior) -> str:
+    """A row a sample, with its weight last."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow([*map(as_cell, posterior.samples), "weight"])
+    writer.writerows(np.column_stack([*posterior.samples.values(), posterior.weights]).tolist())
+    return text.getvalue()
+
+
+def as_cell(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula, whichever separator it splits the line at."""
+    text = re.sub(r"[;\t\r\n]", " ", text)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def latex_table(results: Mapping[str, Result]) -> str:
+    """A column a result: medians with their 68% intervals, and the fit check."""
+    summaries = [result.posterior.summary() for result in results.values()]
+    rows = [["Parameter", *map(_escaped, results)]]
+    for name in dict.fromkeys(name for summary in summaries for name in summary):
+        cells = ("${}^{{+{}}}_{{-{}}}$".format(*rounded(**each[name])) if name in each else "--" for each in summaries)
+        rows.append([_escaped(title_of(name)), *cells])
+    rows.append(["Fit check", *("outside" if each.fit_check.outside else "inside" for each in results.values())])
+    head, *body = (" & ".join(row) + r" \\" for row in rows)
+    lines = [f"\\begin{{tabular}}{{l{'c' * len(results)}}}", r"\hline", head, r"\hline", *body, r"\hline"]
+    return "\n".join([r"% Posterior medians with 16th and 84th percentiles", *lines, r"\end{tabular}", ""])
+
+
+def summary_json(results: Mapping[str, Result]) -> str:
+    """As `hela retrieve --json` prints it."""
+    summaries = [result.summary() for result in results.values()]
+    return json.dumps(summaries[0] if len(summaries) == 1 else {"results": summaries}, indent=2) + "\n"
+
+
+def _escaped(text: str) -> str:
+    return typeset(text, lambda plain: plain.translate(str.maketrans(_LATEX)))

@@ -1,0 +1,186 @@
+"""The data, the posterior's models over them, and what is left."""
+
+from collections.abc import Mapping, Sequence
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from hela.plots.along import backdrop, between, broken, masked, scale_of, thinned
+from hela.plots.chart import Area, Chart, Dots, Line, Mark, Scale, Span, padded
+from hela.plots.palette import HIGHLIGHT, INK, MUTED, series_colors
+from hela.retrieval.retriever import Result
+from hela.settings import Settings
+from hela.simulators.emission import EmissionSimulator
+from hela.simulators.simulator import Simulator
+from hela.spectra.spectrum import Spectrum
+
+Results = Result | Mapping[str, Result]
+"""One result, or several by their labels. The first one's data are drawn."""
+
+_SPANNED = "Range of the grid"
+_grid_spans: WeakKeyDictionary[Simulator, np.ndarray] = WeakKeyDictionary()
+
+
+def labelled(results: Results) -> dict[str, Result]:
+    return {"Posterior": results} if isinstance(results, Result) else dict(results)
+
+
+def result_colors(results: Mapping[str, Result]) -> dict[str, str]:
+    return series_colors(
+        {label: "+".join(each.name for each in result.retriever.simulator.sources) for label, result in results.items()}
+    )
+
+
+def fit(
+    results: Results,
+    *,
+    selected: np.ndarray | None = None,
+    masking: Settings | None = None,
+    window: Span | None = None,
+    colors: Mapping[str, str] | None = None,
+) -> Chart:
+    """The data with their errors, under each posterior's median model and its 68% and 95% bands.
+
+    `selected` are rows of the first posterior whose models are drawn. `masking` replaces the result's own masks.
+    """
+    results = labelled(results)
+    first, colors = next(iter(results.values())), colors or result_colors(results)
+    simulator, settings = first.retriever.simulator, masking or first.retriever.settings
+    axis, marks, legend = simulator.axis, list[Mark](), [("Data ± 1σ", INK)]
+    reach = [first.data, first.band[[0, 4]].ravel()]
+    if "species" in axis.details:
+        reach += list(span := _grid_span(simulator))
+        marks.append(Area(*between(axis, *span), color=MUTED, alpha=0.18))
+        legend.append((_SPANNED, MUTED))
+    for label, (result, factor) in reversed(_comparable(results).items()):
+        own, band, color = result.retriever.simulator.axis, result.band * factor, colors[label]
+        if result is first:
+            marks.append(Area(*between(own, band[0], band[4]), color=color, alpha=0.15))
+        marks.append(Area(*between(own, band[1], band[3]), color=color, alpha=0.3 if result is first else 0.18))
+        marks.append(Line(*broken(own, band[2]), color=color, width=1.4))
+        legend.insert(1, (label, color))
+    if selected is not None and len(selected):
+        count = min(len(selected), max(30_000 // len(axis.values), 3), 24)
+        models = first.models(selected[np.linspace(0, len(selected) - 1, count).astype(int)])
+        marks.append(Line(*broken(axis, models), color=HIGHLIGHT, alpha=0.45, width=0.8))
+        legend.append(("Selected samples", HIGHLIGHT))
+    return _over_data(simulator, first.spectrum, first.data, marks, legend, reach, settings, window)
+
+
+def models_over_data(
+    simulators: Mapping[str, Simulator],
+    models: Mapping[str, np.ndarray],
+    data: np.ndarray | None,
+    *,
+    colors: Mapping[str, str] | None = None,
+    window: Span | None = None,
+) -> Chart:
+    """Noise-free models by their labels, each on its simulator's axis, over the first simulator's `data`."""
+    colors = colors or series_colors({label: each.sources[0].name for label, each in simulators.items()})
+    marks = [Line(*broken(simulators[label].axis, model), color=colors[label]) for label, model in models.items()]
+    legend = [("Data ± 1σ", INK)] * (data is not None) + [(label, colors[label]) for label in models]
+    reach = [*models.values(), *([] if data is None else [data])] or [np.zeros(1)]
+    return _over_data(next(iter(simulators.values())), None, data, marks, legend, reach, Settings(), window)
+
+
+def residuals(
+    results: Results,
+    *,
+    masking: Settings | None = None,
+    window: Span | None = None,
+    colors: Mapping[str, str] | None = None,
+) -> Chart:
+    """The data less each posterior's median model, in units of the data's errors."""
+    results = labelled(results)
+    first, colors = next(iter(results.values())), colors or result_colors(results)
+    simulator, settings = first.retriever.simulator, masking or first.retriever.settings
+    marks, limit = list[Mark](), 3.0
+    for label, (result, _) in reversed(_comparable(results).items()):
+        own = result.retriever.simulator
+        left = np.nan_to_num((result.data - result.band[2]) / own.error)
+        limit = max(limit, 1.1 * np.abs(left).max())
+        marks.append(Line(*broken(own.axis, left), color=colors[label], width=1))
+    tick = float(f"{0.55 * limit:.1g}")
+    x = scale_of(simulator.axis, extent(simulator, first.spectrum), window)
+    y = Scale("Residual (σ)", -limit, limit, ((-tick, f"−{tick:g}"), (0, "0"), (tick, f"{tick:g}")))
+    zero = Line([x.low, x.high], [0, 0], color=MUTED, alpha=0.6, width=1)
+    return Chart(
+        [*backdrop(simulator.axis, x, y, settings.wavelength_range, settings.masks), zero, *marks], x, y, (760, 90)
+    )
+
+
+def observed(spectrum: Spectrum, *, masking: Settings | None = None, window: Span | None = None) -> Chart:
+    """A spectrum as it was read, of any length."""
+    low, high = np.quantile(spectrum.flux[:: len(spectrum) // 20_000 + 1], [0.002, 0.998])
+    power = int(np.floor(np.log10(max(abs(low), abs(high)) or 1)))
+    power *= abs(power) > 2
+    unit = " ".join([f"10{_superscript(power)}"] * bool(power) + ["W m⁻² µm⁻¹"] * spectrum.calibrated)
+    x = Scale("Wavelength (µm)", *padded(*spectrum.wavelength[[0, -1]], share=0.01))
+    y = Scale(f"Flux ({unit})" if unit else "Flux", *padded(low / 10**power, high / 10**power, share=0.1))
+    wavelength, flux = thinned(spectrum.wavelength, spectrum.flux, window)
+    shade = masked(x, y, masking.wavelength_range, masking.masks) if masking else []
+    return Chart([*shade, Line(wavelength, flux / 10.0**power, width=0.8)], x, y, (760, 240))
+
+
+def extent(simulator: Simulator, spectrum: Spectrum | None) -> Span | None:
+    """The whole spectrum's wavelengths, where its masked pixels can be drawn beside the data."""
+    if spectrum is None or not isinstance(simulator, EmissionSimulator):
+        return None
+    return spectrum.wavelength[0], spectrum.wavelength[-1]
+
+
+def _over_data(
+    simulator: Simulator,
+    spectrum: Spectrum | None,
+    data: np.ndarray | None,
+    marks: Sequence[Mark],
+    legend: Sequence[tuple[str, str]],
+    reach: Sequence[np.ndarray],
+    settings: Settings,
+    window: Span | None,
+) -> Chart:
+    axis, under, over, values = simulator.axis, list[Mark](), list[Mark](), np.hstack(reach)
+    low, high = np.nanmin(values), np.nanmax(values)
+    if spectrum is not None and isinstance(simulator, EmissionSimulator):
+        wavelength, flux = thinned(spectrum.wavelength, spectrum.flux, window)
+        high = np.clip(np.quantile(flux, 0.995) / simulator.unit, high, 1.5 * abs(high))
+        under.append(Line(wavelength, flux / simulator.unit, color=MUTED, alpha=0.55, width=0.8))
+    if data is not None:
+        under.append(Area(*between(axis, data - simulator.error, data + simulator.error), alpha=0.16))
+        over.append(Line(*broken(axis, data), width=0.9))
+        if len(data) < 60:
+            over.append(Dots(axis.values, data, size=5))
+    x, y = scale_of(axis, extent(simulator, spectrum), window), Scale(axis.data_label, *padded(low, high, share=0.07))
+    shade = backdrop(axis, x, y, settings.wavelength_range, settings.masks)
+    return Chart([*shade, *under, *marks, *over], x, y, (760, 280), legend)
+
+
+def _comparable(results: Mapping[str, Result]) -> dict[str, tuple[Result, float]]:
+    """The results of the first one's data, each with the factor that takes it to the first one's unit."""
+    first, found = next(iter(results.values())), {}
+    for label, result in results.items():
+        ours, theirs = first.retriever.simulator, result.retriever.simulator
+        if np.array_equal(result.data, first.data):
+            found[label] = result, 1.0
+        elif (
+            isinstance(ours, EmissionSimulator)
+            and isinstance(theirs, EmissionSimulator)
+            and first.spectrum
+            and result.spectrum
+            and np.array_equal(first.spectrum.flux, result.spectrum.flux)
+        ):
+            found[label] = result, theirs.unit / ours.unit
+    return found
+
+
+def _grid_span(simulator: Simulator) -> np.ndarray:
+    if simulator not in _grid_spans:
+        corners = np.array(np.meshgrid(*simulator.bounds.T)).reshape(len(simulator.names), -1).T
+        theta = np.vstack([simulator.draw(400, np.random.default_rng(0)), corners[simulator.covers(corners)]])
+        models = simulator.model(theta)
+        _grid_spans[simulator] = np.array([models.min(axis=0), models.max(axis=0)])
+    return _grid_spans[simulator]
+
+
+def _superscript(power: int) -> str:
+    return str(power).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
