@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from hela.cli.also import add_to_folder, also_option, echo_others, other_posteriors, summary_with
 from hela.cli.settings_options import ccf_options, distance_option, method_options, settings_from, species_option
 from hela.cli.spectrum_options import spectrum_from, spectrum_options
 from hela.cli.terminal import echo_posterior, progress_bar
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 @method_options
 @species_option
 @ccf_options
+@also_option
 @click.option(
     "--out", type=click.Path(file_okay=False, path_type=Path), help="Write the result, samples and figures here."
 )
@@ -35,6 +37,7 @@ def command(
     separately: bool,
     saved: str | None,
     species: tuple[str, ...],
+    also: tuple[str, ...],
     out: Path | None,
     as_json: bool,
     **options: Any,
@@ -65,20 +68,25 @@ def command(
                 simulator = build_simulator(spectrum, pool, chosen, progress)
                 label = "+".join(source.name for source in simulator.sources) + (f"-{selection}" if species else "")
                 results[label] = train_on(simulator, chosen, progress).retrieve(spectrum)
+        others = {label: other_posteriors(result, also, progress) for label, result in results.items()}
+        summaries = [summary_with(result, others[label]) for label, result in results.items()]
+        summary = summaries[0] if len(summaries) == 1 else {"results": summaries}
         if out:
             from hela.export import write_folder
 
             progress("Writing", 0)
             write_folder(results, out)
+            if also:
+                add_to_folder(results, others, summary, out)
 
     for message in dict.fromkeys(note for result in results.values() for note in result.notes):
         click.echo(f"Note: {message}", err=True)
     if as_json:
-        summaries = [result.summary() for result in results.values()]
-        click.echo(json.dumps(summaries[0] if len(summaries) == 1 else {"results": summaries}))
-    for result in results.values():
+        click.echo(json.dumps(summary))
+    for label, result in results.items():
         if not as_json:
             _echo(result)
+            echo_others(others[label])
         for message in result.fit_check.messages:
             click.echo(f"Warning: {message}", err=True)
 

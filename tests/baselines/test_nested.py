@@ -1,0 +1,94 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.stats import multivariate_normal
+from threadpoolctl import threadpool_limits
+
+from hela.baselines import nested, prepare
+from hela.baselines.likelihood import Likelihood
+from hela.errors import InputError
+from hela.retrieval.posterior import ONE_SIGMA, weighted_quantiles
+from hela.retrieval.training import build_simulator
+from hela.settings import Settings
+from hela.simulators.dataset_files import dataset_from_uploads
+from tests.simulators.made_up_dataset import dataset_files
+
+
+@pytest.fixture(scope="module")
+def noisy(gj570d):
+    """Unblurred, so that its pixels are independent, and noisy enough for a posterior that spans several nodes."""
+    spectrum = replace(gj570d, error=30 * gj570d.error, resolution=None, calibration_error=0.0)
+    settings = Settings(method="ideal", distance=5.84, wavelength_range=(1.2, 2.4), priors={"f": 1})
+    simulator = build_simulator(spectrum, "atmo2020pp", settings)
+    return simulator, simulator.simulate(np.array([[760, 4.9]]), np.random.default_rng(0))[0]
+
+
+def test_it_agrees_with_brute_force_on_two_parameters(noisy):
+    simulator, data = noisy
+    theta = np.stack(np.meshgrid(np.linspace(600, 900, 250), np.linspace(*simulator.bounds[:, 1], 200)), -1)
+    theta = theta.reshape(-1, 2)[simulator.covers(theta.reshape(-1, 2))]
+    chi_square = np.sum(((data - simulator.model(theta)) / simulator.error) ** 2, axis=1)
+    exact = weighted_quantiles(theta, np.exp((chi_square.min() - chi_square) / 2), ONE_SIGMA)
+
+    posterior = prepare("nested", simulator, Settings()).posterior(data)
+    found = weighted_quantiles(posterior.theta, posterior.weights, ONE_SIGMA)
+    assert (np.abs(found - exact) < 0.1 * (exact[2] - exact[0])).all()
+
+
+def test_the_flux_scale_is_integrated_out(noisy):
+    simulator, data = replace(noisy[0], scale_error=0.1), noisy[1]
+    theta = np.array([[760, 4.9], [800, 4.5], [700, 5.2]])
+    exact = [
+        multivariate_normal.logpdf(data, model, np.diag(simulator.error**2) + 0.01 * np.outer(model, model))
+        for model in simulator.model(theta).astype(float)
+    ]
+    assert np.diff(Likelihood(simulator)(theta, data)) == pytest.approx(np.diff(exact), abs=1e-3)
+
+
+@pytest.mark.parametrize("distance", [5.84, None])
+def test_the_likelihood_is_honest_about_blurred_noise(dwarf, distance):
+    """Then twice the drop from the best fit to the truth is a chi-square of one degree, whose mean is 1."""
+    simulator = dwarf(method="ideal", distance=distance, priors={"f": 1, "logg": 5.0})
+    likelihood, teff = Likelihood(simulator), np.linspace(720, 780, 121)[:, None]
+    mocks = simulator.simulate(np.full((100, 1), 750.0), np.random.default_rng(0))
+    with threadpool_limits(1):
+        drops = [2 * (values.max() - values[60]) for values in (likelihood(teff, data) for data in mocks)]
+    assert np.mean(drops) == pytest.approx(1, abs=0.4)
+
+
+def test_a_seed_fixes_the_result_and_progress_rises(noisy):
+    fractions = []
+    first, again, other = (prepare("nested", noisy[0], Settings(seed=seed), live_points=30) for seed in (1, 1, 2))
+    summary = first.posterior(noisy[1], lambda stage, fraction: fractions.append(fraction)).summary()
+    assert summary == again.posterior(noisy[1]).summary() != other.posterior(noisy[1]).summary()
+    assert fractions == sorted(fractions)
+    assert fractions[0] == 0 < fractions[-1] <= 1
+
+
+def test_it_stops_when_asked(noisy):
+    def stop(stage, fraction):
+        if fraction > 0:
+            raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        prepare("nested", noisy[0], Settings()).posterior(noisy[1], stop)
+
+
+def test_no_sample_falls_in_a_hole(gj570d):
+    simulator = build_simulator(gj570d, "bt-settl", Settings(distance=5.84, wavelength_range=(1.2, 2.4)))
+    posterior = prepare("nested", simulator, Settings(), live_points=50).posterior(gj570d)
+    assert simulator.covers(posterior.theta).all()
+    assert "radius" in posterior.samples
+
+
+def test_refusals(noisy, monkeypatch):
+    with pytest.raises(InputError, match="a dataset has neither"):
+        prepare("nested", dataset_from_uploads(dataset_files()), Settings())
+    with pytest.raises(InputError, match="Choose from nested"):
+        prepare("mcmc", noisy[0], Settings())
+    with pytest.raises(InputError, match="finite numbers"):
+        prepare("nested", noisy[0], Settings()).posterior(noisy[1][1:])
+    monkeypatch.setattr(nested, "MOST_PROPOSALS", 500)
+    with pytest.raises(InputError, match="did not converge"):
+        prepare("nested", noisy[0], Settings()).posterior(noisy[1])
