@@ -37,6 +37,11 @@ def command(model_dir: Path, data: Path, out_dir: Path, plot_posterior: bool, ro
         click.echo(f"Prediction for {name}: {median:.3g} [+{high - median:.3g} -{median - low:.3g}]")
     for message in result.fit_check.messages:
         click.echo(f"Warning: {message}", err=True)
+    if plot_posterior:
+        from hela.export import save_figure
+        from hela.plots import corner
+
+        save_figure(corner(result.posterior), out_dir / "posterior_matrix.pdf")
 
 
 def _model_file(place: Path) -> Path:

@@ -19,6 +19,8 @@ MODEL_FILE = "model.h5"
 @click.option("--seed", type=int, default=0, show_default=True)
 def command(dataset: str, model_dir: Path, num_trees: int, num_jobs: int, feature_importance: bool, seed: int) -> None:
     """Train on a dataset of the original HELA."""
+    from hela import plots
+    from hela.export import save_figure
     from hela.retrieval.training import train_on
     from hela.settings import Settings
     from hela.simulators.dataset_files import open_dataset
@@ -33,6 +35,10 @@ def command(dataset: str, model_dir: Path, num_trees: int, num_jobs: int, featur
         retriever.save(model_dir / MODEL_FILE)
         progress("Testing", 0)
         validation = retriever.validate(simulator.testing)
+        progress("Drawing", 0)
+        save_figure(plots.predicted_vs_real(validation), model_dir / "predicted_vs_real.pdf")
+        if feature_importance:
+            save_figure(plots.importances(retriever), model_dir / "feature_importances.pdf")
     for note in simulator.notes[1:]:
         click.echo(f"Note: {note}", err=True)
     click.echo("Testing scores:")

@@ -31,8 +31,9 @@ def medians(output):
     return {name: float(at) for name, at in re.findall(r"^Prediction for (.+): (\S+) \[\+\S+ -\S+\]$", output, re.M)}
 
 
-def test_the_first_row_is_the_default():
-    done = predict("model data.npy out")
+def test_the_first_row_is_the_default(tmp_path):
+    done = predict("model data.npy out --plot-posterior")
+    assert (tmp_path / "out/posterior_matrix.pdf").read_bytes().startswith(b"%PDF")
     assert medians(done.stdout) == pytest.approx({"F0": 2.5, "alpha": -0.5}, abs=0.06)
     assert "has 3 rows" in done.stderr
 
