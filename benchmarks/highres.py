@@ -30,6 +30,7 @@ from hela.highres.table import NODES
 from hela.highres.transit import Atmosphere
 from hela.highres.wavelengths import LIGHT_SPEED
 from hela.retrieval.retriever import Retriever
+from hela.retrieval.validation import Validation
 
 VELOCITY_PRIORS = {"vsys": (-10, 10), "delta_kp": (0, 60)}
 
@@ -52,9 +53,13 @@ def retrieve(label: str, spectrum: hela.Spectrum, **settings: object) -> Retriev
     with timed(label):
         retriever = hela.train(spectrum, ["ccf"], **settings)
         retriever.retrieve(spectrum).summary()
-    for figure in ("r2", "coverage68", "width68"):
-        print(f"    {figure}", {name: round(value, 3) for name, value in getattr(retriever.validation, figure).items()})
+    show(retriever.validation)
     return retriever
+
+
+def show(validation: Validation) -> None:
+    for figure in ("r2", "coverage68", "width68"):
+        print(f"    {figure}", {name: round(value, 3) for name, value in getattr(validation, figure).items()})
 
 
 def plain_build_seconds(pixels: Pixels) -> float:
@@ -86,7 +91,7 @@ def speed() -> None:
     for instrument in (
         Instrument(coverage=(0.42, 0.45), noise=(500,)),
         Instrument(coverage=(0.39, 0.69), noise=(1500,)),
-        Instrument(coverage=(0.39, 0.69), noise=(2400,), pixel_width=0.004),
+        Instrument(coverage=(0.3901, 0.69), noise=(2700,), pixel_width=0.003),
     ):
         upload = mock_transit(4800, 0.4, instrument=instrument)
         retrieve(f"a new spectrum of {len(upload):,} pixels", upload)
@@ -126,9 +131,8 @@ def on_noisy_spectra(retriever: Retriever) -> None:
     truths, sequences = sequences_of_noisy_spectra()
     validation = retriever.validate(replace(retriever.held_out, parameters=truths, data=sequences))
     flagged = retriever.checker.is_outside(retriever.simulator, sequences).mean()
-    print(
-        f"    on {len(truths)} noisy spectra: r2 {validation.r2}, coverage {validation.coverage68}, {flagged:.1%} flagged"
-    )
+    print(f"  on {len(truths)} noisy spectra, of which the fit check flags {flagged:.1%}")
+    show(validation)
 
 
 def accuracy() -> None:

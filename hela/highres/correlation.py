@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
+from hela.errors import InputError
 from hela.highres.opacity import opacities
 from hela.highres.setup import SPECIES, Planet
 from hela.highres.transit import Atmosphere, as_absorbers
@@ -25,6 +26,11 @@ STEPS_PER_KM_S = round(1 / STEP)
 @lru_cache(maxsize=1)
 def templates(planet: Planet, lattice: Lattice) -> np.ndarray:
     """Shape (64, lattice.size): the unbroadened depth that one species' lines add to the continuum."""
+    if Atmosphere.of(planet, min(TEMPLATE_TEMPERATURES), max(TEMPLATE_LOG_METALLICITIES)).unbound:
+        raise InputError(
+            f"A planet of {planet.mass:g} Jupiter masses and {planet.radius:g} Jupiter radii cannot hold any "
+            "atmosphere of the grid, which starts at 3000 K. Check its mass and radius."
+        )
     shape = (len(SPECIES), len(TEMPLATE_TEMPERATURES), len(TEMPLATE_LOG_METALLICITIES), lattice.size)
     depths = np.empty(shape, np.float32)
 

@@ -63,6 +63,6 @@ def fingerprint(spectrum: Spectrum) -> str:
 def _unbound_notes(unbound: int) -> list[str]:
     note = (
         f"This planet cannot hold {unbound} of the {len(NODES)} model atmospheres, the hot and metal-poor ones first. "
-        "They were cut at the star's limb, and their line depths are not physical."
+        "They were cut at the star's limb."
     )
     return [note] if unbound else []

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hela.errors import InputError
-from hela.highres.correlation import VELOCITIES, Correlator, templates
+from hela.highres.correlation import TEMPLATES, VELOCITIES, Correlator, templates
 from hela.highres.instrument import Pixels
 from hela.highres.scan import Scan
 from hela.highres.sequences import PPM
@@ -16,6 +16,8 @@ from hela.spectra.spectrum import Spectrum
 MIN_PIXELS, MAX_PIXELS = 1000, 1_000_000
 _WIDEST_PIXEL = 6.0  # km/s; wider ones step over the templates' lines
 _WORST_ERROR = 20  # times the median. A CCF weighs pixels by the template alone, so a few of these would swamp it.
+_FAINTEST_LINE = 1e-5  # of the deepest, a hundred times single precision
+_LEAST_NOISE = 1e-7
 _UNITS = {"fraction": 1.0, "percent": 1e-2, "ppm": 1e-6}
 _VACUUM_SHIFT = 83.5  # km/s
 _DETECTION = 5.0  # sigma
@@ -41,11 +43,17 @@ class Observation:
         usable, notes = _usable_pixels(spectrum)
         wavelength, flux, error = (column[usable] for column in (spectrum.wavelength, spectrum.flux, spectrum.error))
         unit = wanted.depth_unit if wanted.depth_unit != "auto" else _depth_unit(flux, error)
+        if not _LEAST_NOISE < (noise := np.median(error) * _UNITS[unit]) < 1:
+            raise InputError(
+                f"With depth_unit {unit}, the errors are {noise:.2g} of the star's light, which no transit has. "
+                "Change it, or leave it unset: a unit that the file states is already applied."
+            )
         level = np.median(flux) * _UNITS[unit]
         depth, error = (flux * _UNITS[unit] - level).astype(np.float32), error * _UNITS[unit]
 
         def pixels_in(medium: str) -> Pixels:
-            return Pixels(air_to_vacuum(wavelength) if medium == "air" else wavelength, error, instrument.high_pass)
+            vacuum = air_to_vacuum(wavelength) if medium == "air" else wavelength
+            return _with_lines(Pixels(vacuum, error, instrument.high_pass), planet)
 
         medium, medium_reason = _first_known(
             (wanted.medium, "as set"), (spectrum.medium, "as the spectrum states"), ("air", _GUESS)
@@ -110,13 +118,26 @@ def _usable_pixels(spectrum: Spectrum) -> tuple[np.ndarray, list[str]]:
     return usable, [f"Left out {number:,} pixels {why}." for why, number in left_out.items() if number]
 
 
+def _with_lines(pixels: Pixels, planet: Planet) -> Pixels:
+    """Refuse pixels on which a template is only rounding error: its CCF would be 0 / 0."""
+    shapes = templates(planet, pixels.lattice)
+    covered, faintest = pixels.coverage[:, 0] > 0, _FAINTEST_LINE * shapes.max()
+    for (species, temperature, _), shape in zip(TEMPLATES, shapes, strict=True):
+        if shape.max(where=covered, initial=0) <= faintest:
+            raise InputError(
+                f"The pixels in use hold no line of {species} at {temperature} K, so its template is empty. "
+                "Widen the range, best towards the blue, or remove a mask."
+            )
+    return pixels
+
+
 def _depth_unit(flux: np.ndarray, error: np.ndarray) -> str:
     """The unit in which the flux is normalised, or else the one in which its noise is plausible for a transit."""
     level, noise = np.median(flux), np.median(error)
     for unit, size in _UNITS.items():
-        if abs(level * size - 1) < 0.05 and 1e-7 < noise * size < 0.02:
+        if abs(level * size - 1) < 0.05 and _LEAST_NOISE < noise * size < 0.02:
             return unit
-    if abs(level) < 0.1 and 1e-7 < noise < 0.02:
+    if abs(level) < 0.1 and _LEAST_NOISE < noise < 0.02:
         return "fraction"
     if abs(level) < 1e5 and 10 < noise < 1e5 and abs(level) < 30 * noise:
         return "ppm"

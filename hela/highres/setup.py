@@ -84,11 +84,13 @@ class Instrument:
     """
 
     resolution: float = _number(
-        111_000.0, "Resolving power, wavelength / FWHM, for a spectrum that does not state its own.", (2e4, 3e5)
+        111_000.0,
+        "Resolving power, wavelength / FWHM. Left at its default, it yields to the spectrum's own.",
+        (2e4, 3e5),
     )
     high_pass: float = _number(150.0, "Sigma of the Gaussian that removes the continuum, in km/s.", (30, 3000))
     coverage: tuple[float, float] = _number((0.387, 0.691), "Wavelength range of a mock, in um.", LINE_LIST_RANGE)
-    pixel_width: float = _number(0.01, "Pixel width of a mock, in Angstrom.", (0.004, 0.06))
+    pixel_width: float = _number(0.01, "Pixel width of a mock, in Angstrom.", (0.003, 0.06))
     noise_wavelengths: tuple[float, ...] = _number(
         (0.395, 0.42, 0.45, 0.5, 0.55, 0.6, 0.67), "Wavelengths at which a mock's noise is given, in um.", (0.1, 10)
     )

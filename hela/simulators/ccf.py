@@ -24,12 +24,12 @@ from hela.spectra.spectrum import Spectrum
 
 PUBLISHED_COPIES = 120
 SIMULATIONS = 10_000
-"""While the velocities are fixed. Twice as many hardly narrow the posteriors."""
+"""While the velocities are fixed. Twice as many narrow the posteriors by only 5%."""
 _POINTS = len(TEMPLATES) // len(SPECIES) * len(VELOCITIES)  # of one species
-_WEAKEST, _FEWEST, _MOST = 0.4, 3, 24  # keep the components in which the models spread by this many sigma
+_WEAKEST, _FEWEST, _MOST = 1.0, 5, 24  # keep the components in which the models spread by this many sigma
 _DIGEST = 4  # numbers a species
 _DIGEST_VELOCITIES = np.array([-9, -3, 3, 9])
-_EXCESS = 3.0  # sigma
+_EXCESS = 3.5  # sigma, in any of a species' 16 closely correlated CCFs
 
 
 def build_ccf_simulator(spectrum: Spectrum, settings: Settings, progress: Progress = silent) -> Simulator:
@@ -45,7 +45,7 @@ class CCFSimulator(TransitSimulator):
     whitening: np.ndarray
     """(points, components): takes a sequence to the directions in which the models differ most, at unit noise."""
     species_filters: np.ndarray
-    """(species, its points, components): the same for each species alone. The first measures its strength."""
+    """(species, its points, components): the same for each species alone, for the fit check."""
 
     @classmethod
     def of(cls, spectrum: Spectrum, settings: Settings, progress: Progress = silent) -> "CCFSimulator":
@@ -121,21 +121,25 @@ class CCFSimulator(TransitSimulator):
 
     def digest(self, data: np.ndarray) -> np.ndarray:
         if self.recipe != "published":
-            return self._by_species(data).reshape(len(data), -1)
+            by_species = data.reshape(len(data), -1, _POINTS).swapaxes(0, 1)
+            return np.hstack(list(by_species @ self.species_filters))
         # Points so far apart are independent in real noise too, so a real sequence can resemble these simulations.
         own = PROBES[0] * len(VELOCITIES) + _DIGEST_VELOCITIES - VELOCITIES[0]
         points = (_POINTS * np.arange(len(self.species))[:, None] + own).ravel()
         return data[:, points] / self.error[points].astype(np.float32)
 
     def cautions(self, data: np.ndarray, medians: Mapping[str, float]) -> list[str]:
-        strength, strongest = self._by_species(data[None])[0, :, 0], self._by_species(self._nodes)[:, :, 0].max(axis=0)
-        consequence = "temperature" if "temperature" in self.names else "result"
-        return [
-            f"{name} is stronger than in any model: {seen / most:.1f} times the strongest, {seen - most:.0f} sigma "
-            f"above it. The models lack some physics, such as an outflow, so the {consequence} cannot be trusted."
-            for name, seen, most in zip(self.species, strength, strongest, strict=True)
-            if seen > most + _EXCESS
-        ]
+        cautions = super().cautions(data, medians)
+        observed, strongest = self._strengths(data[None])[0], self._strengths(self._nodes).max(axis=0)
+        for name, seen, most in zip(self.species, observed, strongest, strict=True):
+            worst = (seen - most).argmax()
+            if (excess := seen[worst] - most[worst]) > _EXCESS:
+                cautions.append(
+                    f"{name} is stronger than in any model: up to {seen[worst] / most[worst]:.1f} times the strongest, "
+                    f"{excess:.0f} sigma above it. The models lack some physics, such as an outflow, so the "
+                    f"{'temperature' if 'temperature' in self.names else 'result'} cannot be trusted."
+                )
+        return cautions
 
     @cached_property
     def _estimator(self) -> Estimator:
@@ -143,13 +147,17 @@ class CCFSimulator(TransitSimulator):
 
     @cached_property
     def _nodes(self) -> np.ndarray:
-        """Every model of the grid, at the fixed velocities."""
-        velocities = [self.fixed.get("vsys", 0), self.fixed.get("delta_kp", 0)]
+        """Every model of the grid, in the middle of the prior on vsys and as sharp as that on delta_kp allows."""
+        ends = self.all_parameters(self.bounds)
+        velocities = [ends[:, 2].mean(), ends[0, 3]]
         return self.grid.sequences(np.column_stack([NODES, np.tile(velocities, (len(NODES), 1))]))
 
-    def _by_species(self, data: np.ndarray) -> np.ndarray:
-        """(n, species, components)"""
-        return (data.reshape(len(data), -1, _POINTS).swapaxes(0, 1) @ self.species_filters).swapaxes(0, 1)
+    def _strengths(self, data: np.ndarray) -> np.ndarray:
+        """(n, species, templates): each CCF weighted by the mean model's, in sigmas of the true noise."""
+        weights = (self._nodes.mean(axis=0) / self.error).astype(np.float32).reshape(-1, 1, len(VELOCITIES))
+        factor = self.grid.correlation_factor.reshape(len(weights), len(VELOCITIES), -1)
+        sums = np.einsum("ntv,tv->nt", (data / self.error).reshape(len(data), len(weights), -1), weights[:, 0])
+        return (sums / np.linalg.norm(weights @ factor, axis=(1, 2))).reshape(len(data), len(self.species), -1)
 
     def _with_filters(self) -> "CCFSimulator":
         noise, factor = self.error.astype(np.float32), self.grid.correlation_factor

@@ -14,6 +14,7 @@ from hela.highres.sequences import MAX_DELTA_KP, MAX_VSYS
 from hela.highres.setup import Conventions, Instrument, Planet
 from hela.highres.store import FORMAT_VERSION
 from hela.highres.table import LOG_METALLICITIES, TEMPERATURES
+from hela.highres.transit import Atmosphere
 from hela.settings import METHODS, Recipe, Settings
 from hela.simulators.parameter import Parameter
 from hela.simulators.simulator import HELD_OUT, Simulations, Simulator, Source
@@ -96,6 +97,15 @@ class TransitSimulator(Simulator):
             raise InputError("These priors hold too few models for method paper to keep some for testing. Widen them.")
         models = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
         return models[~is_test], models[is_test]
+
+    def cautions(self, data: np.ndarray, medians: Mapping[str, float]) -> list[str]:
+        values = {**self.fixed, **medians}
+        if not Atmosphere.of(self.planet, values["temperature"], values["log_metallicity"]).unbound:
+            return []
+        return [
+            "At the median parameters the planet cannot hold its atmosphere. The models are hydrostatic, so their line "
+            "depths there are not physical."
+        ]
 
     def all_parameters(self, theta: np.ndarray) -> np.ndarray:
         """(n, 4): `theta` with the fixed parameters filled in."""

@@ -62,6 +62,11 @@ def test_depths_in_percent_need_their_unit(mock, sequence):
     np.testing.assert_allclose(observe(percent, depth_unit="percent").sequence(PLANET), sequence, atol=0.01)
 
 
+def test_a_unit_applied_twice_is_refused(mock):
+    with pytest.raises(InputError, match="already applied"):
+        observe(mock, depth_unit="ppm")
+
+
 def test_the_users_conventions_win_and_are_questioned(mock, sequence):
     upside_down = observe(mock, absorption="down")
     np.testing.assert_allclose(upside_down.sequence(PLANET), -sequence)
