@@ -12,7 +12,7 @@ from hela.threads import chunks, map_in_threads
 
 LIBRARY = 10_000
 """Simulations among which the best ones are sought."""
-BEST = 24
+BEST = 50
 FALSE_ALARMS = 0.03
 """The share of held-out simulations that is called outside."""
 PILED_UP = 0.18
@@ -44,16 +44,13 @@ class FitChecker:
     held_out: np.ndarray
 
     def check(self, simulator: Simulator, data: np.ndarray, posterior: Posterior) -> FitCheck:
-        (scores,), (excess,), usual = self._scores(simulator, simulator.digest(data[None]))
+        (scores,), (excess,), usual = self._scores(simulator, data[None])
         limit, messages = np.quantile(usual, 1 - FALSE_ALARMS), []
-        outside = bool(scores.max() > limit)
         regions = {
             name: up for name, score, up in zip(simulator.regions, scores[1:], excess, strict=True) if score > limit
         }
-        if outside:
-            places = ", ".join(
-                f"{name} ({'above' if up > 0 else 'below'} the best ones)" for name, up in regions.items()
-            )
+        if outside := bool(scores.max() > limit):
+            places = ", ".join(f"{name} ({'above' if up > 0 else 'below'} them)" for name, up in regions.items())
             where = f" at {places}" if places else ""
             messages.append(f"The data lie outside the simulations{where}. Do not trust the posterior.")
 
@@ -68,40 +65,49 @@ class FitChecker:
 
     def is_outside(self, simulator: Simulator, data: np.ndarray) -> np.ndarray:
         """(n,) for many data vectors."""
-        scores, _, usual = self._scores(simulator, simulator.digest(data))
+        scores, _, usual = self._scores(simulator, data)
         return scores.max(axis=1) > np.quantile(usual, 1 - FALSE_ALARMS)
 
-    def _scores(self, simulator: Simulator, digests: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """How unusual each distance is, each region's mean residual, and the held-out simulations' worst scores."""
-        usual, _ = _distances(self._held_out_residuals, simulator)
-        distances, excess = _distances(self._residuals(digests), simulator)
+    def _scores(self, simulator: Simulator, data: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """How unusual the data are (n, 1 + regions), each region's offset, and the held-out simulations' worst scores."""
+        if not self._usual:
+            self._usual.append(self._distances(self.held_out, simulator)[0])
+        usual, (distances, offsets) = self._usual[0], self._distances(simulator.digest(data), simulator)
         typical, high = np.quantile(usual, [0.5, 0.95], axis=0)
         spread = np.maximum(high - typical, 1e-9)
-        return (distances - typical) / spread, excess, ((usual - typical) / spread).max(axis=1)
+        return ((distances - typical) / spread).max(axis=2), offsets, ((usual - typical) / spread).max(axis=(1, 2))
 
     @cached_property
-    def _held_out_residuals(self) -> np.ndarray:
-        return self._residuals(self.held_out)
+    def _usual(self) -> list[np.ndarray]:
+        """The held-out simulations' distances, once they are known."""
+        return []
 
-    def _residuals(self, digests: np.ndarray) -> np.ndarray:
-        """From the mean of the best simulations, in units of their scatter, which suits bright and faint alike."""
-        centre = self.library.mean(axis=0)
-        library, count = self.library - centre, min(BEST, len(self.library) - 1)
+    def _distances(self, digests: np.ndarray, simulator: Simulator) -> tuple[np.ndarray, np.ndarray]:
+        """From the best simulations, in units of their scatter, which suits bright and faint alike.
+
+        Returns (n, 1 + regions, 2), the rms and the size of the offset, overall and in each region; and the regions'
+        signed offsets.
+        """
+        centre, count = self.library.mean(axis=0), min(BEST, len(self.library) - 1)
+        library = self.library - centre
         half_norms = np.einsum("ij,ij->i", library, library) / 2
+        members = np.zeros((len(centre), 1 + len(simulator.regions)), np.float32)
+        for index, columns in enumerate([slice(None), *simulator.regions.values()]):
+            members[columns, index] = 1
+        averaging = members / members.sum(axis=0)
 
-        def residuals(rows: slice) -> np.ndarray:
-            centred = (digests[rows] - centre).astype(np.float32)
-            best = library[np.argpartition(half_norms - centred @ library.T, count, axis=1)[:, :count]]
-            return (centred - best.mean(axis=1)) / np.maximum(best.std(axis=1), 1e-9)
+        def measure(rows: slice) -> np.ndarray:
+            own = (digests[rows] - centre).astype(np.float32)
+            best = library[np.argpartition(half_norms - own @ library.T, count, axis=1)[:, :count]]
+            rms = np.sqrt(_standardised(own, best) ** 2 @ averaging)
+            return np.stack([rms, _standardised(own @ averaging, best @ averaging)], axis=2)
 
-        return np.concatenate(map_in_threads(residuals, chunks(len(digests), 128)))
+        signed = np.concatenate(map_in_threads(measure, chunks(len(digests), 128)))
+        return np.abs(signed), signed[:, 1:, 1]
 
 
-def _distances(residuals: np.ndarray, simulator: Simulator) -> tuple[np.ndarray, np.ndarray]:
-    """(n, 1 + regions) rms residuals, overall first, and (n, regions) mean residuals."""
-    parts = [residuals[:, columns] for columns in simulator.regions.values()]
-    rms = np.column_stack([np.sqrt(np.mean(part**2, axis=1)) for part in (residuals, *parts)])
-    return rms, np.column_stack([part.mean(axis=1) for part in parts])
+def _standardised(own: np.ndarray, best: np.ndarray) -> np.ndarray:
+    return (own - best.mean(axis=1)).astype(float) / np.maximum(best.std(axis=1), 1e-9)
 
 
 def _edges(posterior: Posterior) -> dict[str, tuple[str, float]]:

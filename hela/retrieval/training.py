@@ -48,6 +48,8 @@ def build_simulator(
         from hela.simulators.ccf import build_ccf_simulator
 
         return build_ccf_simulator(spectrum, settings, progress)
+    if settings.species != "all" or settings.direct:
+        raise InputError("Species and direct retrieval apply only to the CCF grid. Choose it, or leave them out.")
     return EmissionSimulator.of(spectrum, [load_grid(grid) for grid in listed], settings)
 
 

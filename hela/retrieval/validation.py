@@ -51,8 +51,8 @@ class Validation:
 
     @property
     def width68(self) -> dict[str, float]:
-        """The median width of the 68% interval."""
-        return self._named(np.median(self.at(0.84) - self.at(0.16), axis=0))
+        """The mean width of the 68% interval."""
+        return self._named((self.at(0.84) - self.at(0.16)).mean(axis=0))
 
     @property
     def coverage68(self) -> dict[str, float]:

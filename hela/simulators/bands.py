@@ -19,12 +19,12 @@ class Bands:
     noise: np.ndarray
 
     def digest(self, data: np.ndarray) -> np.ndarray:
-        """Logarithmic in the peaks, where errors are fractions, and linear in the troughs and in the noise."""
+        """The shape, logarithmic in the peaks and linear in the troughs and the noise; and then the brightness."""
         binned = data @ self._binning.T
         noise = np.sqrt(self._binning.power(2) @ self.noise**2)
         level = np.sqrt(np.mean(binned**2, axis=1, keepdims=True))
-        floor = np.hypot(FLOOR * level, 10 * noise)
-        return np.column_stack([np.arcsinh(binned / floor), BRIGHTNESS * np.log(level)]).astype(np.float32)
+        floor = np.hypot(level, 10 * noise)
+        return np.column_stack([np.arcsinh(binned / floor), np.log(level)]).astype(np.float32)
 
     @cached_property
     def regions(self) -> dict[str, np.ndarray]:
@@ -40,7 +40,3 @@ class Bands:
         return averaging_matrix(
             1 / (self.noise**2 + np.median(self.noise) ** 2), points * min(BINS, len(points)) // len(points), points
         )
-
-
-FLOOR = 1.0
-BRIGHTNESS = 0.5

@@ -11,9 +11,9 @@ from hela.spectra.spectrum import Spectrum
 
 HEAVIEST = 80
 """Jupiter masses: about where hydrogen burning starts."""
-HOTTEST, COLDEST = 3200, 200
-LARGEST = 5
-"""Times the assumed radius."""
+HOTTEST, COLDEST = 3000, 200
+LARGEST = {15: 1.5, 100: 8}
+"""Times the assumed radius, by distance in pc: the young, inflated ones are all far away."""
 _R_JUP = constants.R_jup.value
 
 
@@ -39,7 +39,8 @@ def check_flux_scale(
     """Refuse a flux that is brighter than the largest, hottest brown dwarf's, or far fainter than the coldest one's."""
     wavelength = spectrum.wavelength[kept]
     surface = np.abs(spectrum.flux[kept]).mean() / dilution(radius, distance)
-    brightest = LARGEST**2 * np.mean(3.7418e8 / wavelength**5 / np.expm1(14387.77 / (wavelength * HOTTEST)))
+    largest = np.interp(distance, list(LARGEST), list(LARGEST.values()))
+    brightest = largest**2 * np.mean(3.7418e8 / wavelength**5 / np.expm1(14387.77 / (wavelength * HOTTEST)))
     faintest = np.inf
     for grid in grids:
         levels = grid.flux[:, np.searchsorted(grid.wavelength, wavelength[:: len(wavelength) // 200 + 1])].mean(axis=1)

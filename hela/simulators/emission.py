@@ -11,7 +11,7 @@ from hela.grids.grid import Grid
 from hela.settings import METHODS, Recipe, Settings
 from hela.simulators import dwarf
 from hela.simulators.bands import Bands
-from hela.simulators.model_error import GRAVITY_SCATTER, ModelError
+from hela.simulators.model_error import GRAVITY_SCATTER, TEMPERATURE_SCATTER, ModelError
 from hela.simulators.parameter import Parameter
 from hela.simulators.pool import Member, Pool
 from hela.simulators.simulator import HELD_OUT, Axis, Simulations, Simulator, Source, Tails, unit_noise
@@ -139,11 +139,11 @@ class EmissionSimulator(Simulator):
 
     def signal(self, theta: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """(n, points): a simulation before its noise."""
-        # A pool's blends carry the grids' disagreement about gravity already.
-        if self.recipe == "realistic" and len(self.pool.members) == 1 and "logg" in self.names:
-            theta = self.pool.scatter(theta, "logg", GRAVITY_SCATTER * rng.standard_normal(len(theta)))
-        surface = self.pool.flux(theta, rng, linear=self.recipe == "published")
-        data = self._at_telescope(self._model_error(surface, rng) if self.recipe == "realistic" else surface, theta)
+        if self.recipe == "realistic":
+            surface = self._model_error(self._mislabelled(theta, rng), rng)
+        else:
+            surface = self.pool.flux(theta, rng, linear=self.recipe == "published")
+        data = self._at_telescope(surface, theta)
         if self.distance and self.recipe != "published":
             data *= np.exp(self.scale_error * rng.standard_normal((len(data), 1), np.float32))
         return data
@@ -190,6 +190,19 @@ class EmissionSimulator(Simulator):
             f"The median mass, {medians['mass']:.0f} Jupiter masses, is above the brown-dwarf limit of about "
             f"{dwarf.HEAVIEST}: the gravity or the radius is too high for one."
         ]
+
+    def _mislabelled(self, theta: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Surface spectra of a slightly different temperature and gravity, with the bolometric flux of `theta`."""
+        if len(self.pool.members) > 1:  # the blends carry the grids' disagreement already
+            return self.pool.flux(theta, rng)
+        moved, scale = theta, np.ones(len(theta))
+        if "logg" in self.names:
+            moved = self.pool.scatter(moved, "logg", GRAVITY_SCATTER * rng.standard_normal(len(theta)))
+        if "teff" in self.names:
+            teff = theta[:, self.names.index("teff")]
+            moved = self.pool.scatter(moved, "teff", TEMPERATURE_SCATTER * teff * rng.standard_normal(len(theta)))
+            scale = (teff / moved[:, self.names.index("teff")]) ** 4
+        return self.pool.flux(moved, rng) * scale[:, None].astype(np.float32)
 
     def _values(self, theta: np.ndarray) -> dict[str, np.ndarray | float]:
         return {**self.fixed, **dict(zip(self.names, theta.T, strict=True))}

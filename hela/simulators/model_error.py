@@ -11,10 +11,12 @@ import numpy as np
 
 AMPLITUDES = (0.05, 0.2)
 """The ends of the log-uniform strength of the departure."""
+FILLING, BENDING, SCALING = 0.25, 0.5, 0.65
+"""The three curves' strengths, relative to it. More scaling would hide a mis-scaled band from the fit check."""
 SCALES = {0.1: 0.45, 0.025: 0.45, 0.005: 0.1}
 """The curves' correlation lengths in ln wavelength, and the share of the variance at each."""
-GRAVITY_SCATTER = 0.35
-"""dex. Part of what separates grids looks just like a change of gravity, and no amount of data reveals that part."""
+GRAVITY_SCATTER, TEMPERATURE_SCATTER = 0.35, 0.08
+"""dex, and a fraction. Part of what separates grids looks just like a change in these, so no data can reveal it."""
 PEAK_REACH = 0.7
 """How far in ln wavelength a peak counts: the width of 1.2-2.4 um."""
 _CURVES = 2048
@@ -35,8 +37,8 @@ class ModelError:
             amplitude * self._curves[rng.integers(_CURVES * 2, size=len(flux))] for _ in range(3)
         )
         peak = self._local_peak(flux)
-        root = np.maximum(np.sqrt(flux / peak) + 0.3 * filling, 1e-6)
-        return peak * np.exp(2 * np.log(root) * np.exp(amplitude * contrast + 0.5 * bending) + scaling)
+        root = np.maximum(np.sqrt(flux / peak) + FILLING * filling, 1e-6)
+        return peak * np.exp(2 * np.log(root) * np.exp(amplitude * contrast + BENDING * bending) + SCALING * scaling)
 
     @cached_property
     def _curves(self) -> np.ndarray:

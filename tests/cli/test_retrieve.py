@@ -1,0 +1,92 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+import hela
+from hela.cli import main
+from hela.files import bundled
+
+FILE = str(bundled("assets/spectra/gj570d.fits.gz"))
+GJ570D = "--distance 5.84 --mag J=15.32:0.05 --mag H=15.27:0.09 --mag Ks=15.24:0.16 --resolution 120 --range 1.2:2.4"
+SMALL = "--trees 16 --simulations 2000"
+
+
+def run(flags, command=("retrieve", FILE)):
+    return CliRunner().invoke(main, [*command, *flags.split()], catch_exceptions=False)
+
+
+def test_json_holds_the_numbers_of_the_api(gj570d):
+    printed = json.loads(
+        run(f"{GJ570D} {SMALL} --grid atmo2020pp --mask 1.35:1.42 --prior f=0.5:1.5 --seed 3 --json").stdout
+    )
+    settings = {"masks": [(1.35, 1.42)], "priors": {"f": (0.5, 1.5)}, "seed": 3, "trees": 16, "simulations": 2000}
+    expected = hela.train(gj570d, "atmo2020pp", distance=5.84, wavelength_range=(1.2, 2.4), **settings).retrieve(gj570d)
+    assert printed["parameters"] == expected.summary()["parameters"]
+    assert printed["r2"] == expected.summary()["r2"]
+    assert (printed["fit_check"]["outside"], printed["fit_check"]["regions"]) == (False, [])
+
+
+def test_with_no_calibration_it_fits_the_shape_and_says_so():
+    outcome = run(f"{SMALL} --grid atmo2020pp")
+    assert "only the shape was fitted" in outcome.stderr
+    assert "Teff" in outcome.stdout
+    assert "Mass" not in outcome.stdout
+
+
+def test_grids_are_pooled_or_side_by_side():
+    flags = f"{GJ570D} {SMALL} --grid atmo2020pp --grid bt-settl --json"
+    assert len(json.loads(run(flags).stdout)["grids"]) == 2
+    separate = json.loads(run(f"{flags} --separately").stdout)["results"]
+    assert [result["grids"][0]["name"] for result in separate] == ["atmo2020pp", "bt-settl"]
+
+
+def test_a_saved_result_retrieves_again(tmp_path):
+    first = json.loads(run(f"{GJ570D} {SMALL} --grid atmo2020pp --json --out {tmp_path}").stdout)
+    (saved,) = tmp_path.glob("*.h5")
+    reading = GJ570D.removeprefix("--distance 5.84").removesuffix("--range 1.2:2.4")
+    assert json.loads(run(f"{reading} --retriever {saved} --json").stdout) == first
+    assert run(f"{GJ570D} --retriever {saved}").exit_code == 2
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--grid nowhere", "no grid called"),
+        ("--grid atmo2020pp --range 1.2-2.4", "around a colon"),
+        ("--grid atmo2020pp --range 5:6", "misses the spectrum"),
+        ("--grid atmo2020pp --mask 0:9", "masks cover"),
+        ("--grid atmo2020pp --distance near", "distance must be"),
+        ("--grid atmo2020pp --prior teff", "NAME=VALUE"),
+        ("--grid atmo2020pp --prior teff=hot", "value of teff"),
+        ("--grid atmo2020pp --grid ccf", "cannot be pooled"),
+        ("--grid atmo2020pp --species ions", "only to the CCF grid"),
+        ("--grid atmo2020pp --flux-unit W/m2/um --distance 5.84", "too bright"),
+    ],
+)
+def test_bad_input_exits_with_2_and_one_message(flags, message):
+    outcome = run(flags)
+    assert (outcome.exit_code, outcome.stdout) == (2, "")
+    assert message in outcome.stderr.splitlines()[-1]
+
+
+def test_compare_prints_each_pair():
+    flags = f"{GJ570D} {SMALL} --train atmo2020pp --test atmo2020pp --test bt-settl --mocks 50"
+    results = json.loads(run(f"{flags} --json", ("compare", "--like", FILE)).stdout)["results"]
+    assert [(row["train"], row["test"]) for row in results] == [
+        ("atmo2020pp", "atmo2020pp"),
+        ("atmo2020pp", "bt-settl"),
+    ]
+    assert all(
+        row["r2"]["teff"] > 0.7 and 0 < row["coverage68"]["logg"] < 1 < row["interval_score"]["teff"] for row in results
+    )
+    assert "tested on bt-settl" in run(flags, ("compare", "--like", FILE)).stdout
+
+
+def test_help_imports_no_engine():
+    script = "import sys; from hela.cli import main; main(['--help'], standalone_mode=False); assert 'numpy' not in sys.modules"
+    assert (
+        "retrieve" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    )
