@@ -126,4 +126,5 @@ def _span(name: str, value: Any, unit: str = "") -> tuple[float, float]:
 def _prior(name: str, prior: Any) -> tuple[float, float] | float | None:
     if prior is None:
         return None
-    return _span(f"range of {name}", prior) if hasattr(prior, "__len__") else _number(f"value of {name}", prior)
+    is_range = hasattr(prior, "__len__") and not isinstance(prior, str)
+    return _span(f"range of {name}", prior) if is_range else _number(f"value of {name}", prior)

@@ -4,8 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-import hela
-from hela.files import bundled
+from hela import examples
 
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("quick")
@@ -40,5 +39,4 @@ def reference_grids(reference, monkeypatch):
 
 @pytest.fixture(scope="session")
 def gj570d():
-    spectrum = hela.read_spectrum(bundled("assets/spectra/gj570d.fits.gz"), resolution=120)
-    return spectrum.calibrate(J=(15.32, 0.05), H=(15.27, 0.09), Ks=(15.24, 0.16))
+    return examples.gj570d()

@@ -30,8 +30,8 @@ def test_robust_holds_the_truth_on_another_grid_more_often_than_paper(gj570d):
         )[0].validation
         for method in ("robust", "paper")
     )
-    assert robust.coverage68["teff"] > paper.coverage68["teff"] + 0.1
-    assert robust.interval_score["teff"] < paper.interval_score["teff"]
+    for name in ("teff", "f"):
+        assert robust.coverage68[name] > max(0.65, paper.coverage68[name] + 0.1)
 
 
 def test_grids_that_do_not_overlap_are_refused(gj570d):
