@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy import linalg
+from threadpoolctl import threadpool_limits
 
 from hela.highres.correlation import TEMPLATES, VELOCITIES
 from hela.highres.measurement import measure
@@ -33,7 +34,8 @@ _EXCESS = 3.5  # sigma, in any of a species' 16 closely correlated CCFs
 
 
 def build_ccf_simulator(spectrum: Spectrum, settings: Settings, progress: Progress = silent) -> Simulator:
-    return (DirectSimulator if settings.direct else CCFSimulator).of(spectrum, settings, progress)
+    with threadpool_limits(1):  # the factorisations are small, and their threads stall if a core is busy
+        return (DirectSimulator if settings.direct else CCFSimulator).of(spectrum, settings, progress)
 
 
 @dataclass(frozen=True, eq=False)
