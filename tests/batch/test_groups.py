@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+
+import hela
+from hela.batch.groups import group_targets
+from hela.batch.simulator import CONDITIONS, SharedSimulator
+from hela.batch.target import Target
+from hela.settings import Settings
+from hela.spectra.resampling import pixel_edges
+from tests.batch.made_up_catalogue import GRID, mock, pixels
+
+
+def target(row, wavelength, snr=50, **attributes):
+    return Target(row, hela.Spectrum(*mock(800, 10, wavelength, snr, seed=row), **attributes))
+
+
+def test_who_shares_a_forest():
+    targets = [
+        *(target(row, pixels(0.003 * row), resolution=120) for row in range(4)),
+        target(4, np.delete(pixels(), [50, 51, 120])),
+        target(5, pixels(count=330), resolution=75),
+        target(6, np.delete(pixels(), slice(60, 90))),
+        target(7, pixels()[80:]),
+        target(8, pixels(), calibrated=False),
+        target(9, pixels(), resolution=30),
+        target(10, pixels(count=60)),
+    ]
+    groups, backwards = group_targets(targets), group_targets(targets[::-1])
+    rows = [sorted(each.row for each in group.targets) for group in groups]
+    assert sorted(rows) == [[0, 1, 2, 3, 4, 5], [6], [7], [8], [9], [10]]
+    assert [group.targets for group in groups] == [group.targets for group in backwards]
+    assert all(each.covers(groups[0].wavelength).mean() > 0.98 for each in groups[0].targets)
+
+
+def test_a_gap_that_all_share_stays_a_gap():
+    kept = [each[(each < 1.35) | (each > 1.45)] for each in (pixels(0.002 * row, 300) for row in range(3))]
+    (group,) = group_targets([target(row, wavelength) for row, wavelength in enumerate(kept)])
+    lower, upper = pixel_edges(group.wavelength)
+    assert not ((upper > 1.36) & (lower < 1.44)).any()
+
+
+def test_common_pixels_keep_the_flux_and_the_noise():
+    wavelength = np.linspace(1, 2, 20_001)
+    noisy = hela.Spectrum(wavelength, np.random.default_rng(0).normal(3, 0.1, 20_001), np.full(20_001, 0.1))
+    edges = np.linspace(1.1, 1.9, 3000)
+    flux, error = Target(0, noisy).on_pixels(edges[:-1], edges[1:])
+    assert flux.mean() == pytest.approx(3, abs=0.003)
+    assert flux.std() == pytest.approx(error.mean(), rel=0.06)
+
+
+@pytest.mark.parametrize("calibrated", [True, False])
+def test_simulations_have_the_noise_and_scale_error_that_they_state(calibrated):
+    members = [target(row, pixels(0.002 * row), snr, calibrated=calibrated) for row, snr in enumerate((10, 100))]
+    shared = SharedSimulator.for_group(*group_targets(members), [hela.load_grid(GRID)], Settings(distance=10))
+    exact, theta = shared.without_model_error(), np.tile([800, 5.0, 1.0][: len(shared.names)], (400, 1))
+    noisy = shared.data_of(members[0])
+    mocks = exact.under(noisy[-CONDITIONS:]).simulate(theta, np.random.default_rng(0))
+    assert mocks[:, -CONDITIONS].mean() == pytest.approx(noisy[-CONDITIONS], rel=0.02)
+    offsets = (noisy - mocks.mean(axis=0))[:-CONDITIONS] / mocks[:, :-CONDITIONS].std(axis=0)
+    assert np.median(np.abs(offsets)) == pytest.approx(0.67, abs=0.2)
+    scaled = exact.under(np.array([0, 0.2])).simulate(theta, np.random.default_rng(0))
+    assert np.log(scaled[:, :-CONDITIONS].mean(axis=1)).std() == pytest.approx(0.2 * calibrated, abs=0.02)
