@@ -98,7 +98,7 @@ def speed() -> None:
 
 
 def exact_widths(retriever: Retriever, data: np.ndarray, points: int = 121) -> np.ndarray:
-    """The median 68% widths of the Gaussian likelihood of whole sequences, summed over a fine grid."""
+    """The mean 68% widths of the Gaussian likelihood of whole sequences, summed over a fine grid."""
     simulator = retriever.simulator
     axes = np.linspace(*simulator.bounds, points).T
     theta = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, 2)
@@ -109,7 +109,7 @@ def exact_widths(retriever: Retriever, data: np.ndarray, points: int = 121) -> n
     widths = []
     for axis, marginals in zip(axes, (posterior.sum(axis=2), posterior.sum(axis=1)), strict=True):
         cumulative = (marginals.cumsum(axis=1) - marginals / 2) / marginals.sum(axis=1, keepdims=True)
-        widths.append(np.median([np.ptp(np.interp([0.16, 0.84], each, axis)) for each in cumulative]))
+        widths.append(np.mean([np.ptp(np.interp([0.16, 0.84], each, axis)) for each in cumulative]))
     return np.array(widths)
 
 

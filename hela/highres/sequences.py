@@ -8,7 +8,6 @@ from typing import TypeVar
 
 import numpy as np
 from scipy import linalg
-from threadpoolctl import threadpool_limits
 
 from hela.highres.correlation import STEPS_PER_KM_S, TEMPLATES, VELOCITIES, Correlator, templates
 from hela.highres.instrument import Pixels, broaden, broadening_kernel
@@ -17,7 +16,7 @@ from hela.highres.setup import Instrument, Planet
 from hela.highres.table import LOG_METALLICITIES, NODES, TEMPERATURES, ModelTable
 from hela.highres.transit import Atmosphere, as_absorbers
 from hela.progress import Progress, silent
-from hela.threads import chunks, map_in_threads
+from hela.threads import chunks, map_in_threads, serial_blas
 
 MAX_VSYS, MAX_DELTA_KP = 10.0, 60.0
 """km/s"""
@@ -107,7 +106,7 @@ def build_grid(planet: Planet, instrument: Instrument, pixels: Pixels, progress:
     """Compute every model from the line list, and cross-correlate it."""
     progress("Computing templates", 0)
     shapes = templates(planet, pixels.lattice)
-    with threadpool_limits(1):  # the threads below already fill the cores
+    with serial_blas():
         models = _model_correlations(planet, instrument, pixels, shapes, progress)
         covariance = noise_covariance(pixels, shapes, progress)
     noise = np.sqrt(np.diag(covariance))

@@ -26,7 +26,7 @@ EXTENTS = {
     "helios": "700; 200-3000 K; 1.4-6",
 }
 # Teff, log g and f, and then Teff and log g without f.
-TABLE_2 = {
+TABLE_2: dict[str, dict[str, tuple[str, ...]]] = {
     "GJ 570D": {
         "sonora": ("808 +43 -27", "4.93 +0.38 -0.55", "0.618 +0.156 -0.053"),
         "ames-cond": ("878 +23 -78", "5.27 +0.43 -0.67", "0.633 +0.147 -0.070"),
@@ -101,7 +101,12 @@ def _gj570d(grids: Mapping[str, Grid], paper: dict[str, Any]) -> Iterator[Findin
 def _trained_on_helios(grids: Mapping[str, Grid], paper: dict[str, Any]) -> Iterator[Finding]:
     others = [grid for name, grid in grids.items() if name != "helios"]
     for span, gravity in ((FULL, "negative"), (CUT, "much higher")):
-        settings = {"like": gj570d(), "distance": GJ570D_DISTANCE, "wavelength_range": span, "priors": {"f": 1}}
+        settings: dict[str, Any] = {
+            "like": gj570d(),
+            "distance": GJ570D_DISTANCE,
+            "wavelength_range": span,
+            "priors": {"f": 1},
+        }
         for pair in compare(grids["helios"], others, **settings, **paper):
             r2, case = pair.validation.r2_mean, f"HELIOS on {grids[pair.test].title}, {span[0]}-{span[1]} um"
             yield Value("Figure 4", f"{case}: R2 of Teff", "above 0.9", f"{r2['teff']:.2f}")

@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 from scipy import linalg
-from threadpoolctl import threadpool_limits
 
 from hela.highres.correlation import TEMPLATES, VELOCITIES
 from hela.highres.measurement import measure
@@ -22,6 +21,7 @@ from hela.simulators.ccf_estimates import Estimator
 from hela.simulators.ccf_transit import PUBLISHED_TREES, TransitSimulator, masked, resolve_priors, shared_fields
 from hela.simulators.simulator import Axis, Simulator, Tails, unit_noise
 from hela.spectra.spectrum import Spectrum
+from hela.threads import serial_blas
 
 PUBLISHED_COPIES = 120
 SIMULATIONS = 10_000
@@ -34,7 +34,7 @@ _EXCESS = 3.5  # sigma, in any of a species' 16 closely correlated CCFs
 
 
 def build_ccf_simulator(spectrum: Spectrum, settings: Settings, progress: Progress = silent) -> Simulator:
-    with threadpool_limits(1):  # the factorisations are small, and their threads stall if a core is busy
+    with serial_blas():
         return (DirectSimulator if settings.direct else CCFSimulator).of(spectrum, settings, progress)
 
 
