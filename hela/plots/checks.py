@@ -1,6 +1,6 @@
 """How well retrievals of mocks recover their true parameters."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from hela.retrieval.comparison import Comparison
 from hela.retrieval.validation import Validation
 from hela.simulators.parameter import label_of
 
+_SHARES = ((0, "0"), (0.5, "0.5"), (1, "1"))
 _RANK_BINS = 10
 _MOST_DOTS = 2000
 _GOOD, _BAD = "#2b83c6", "#d55e00"
@@ -54,7 +55,9 @@ def coverage(validation: Validation, *, size: Size | None = None) -> Chart:
     even = np.linspace(0, 1, 41)
     spread = 2 * np.sqrt(even * (1 - even) / len(validation.truth))
     for name, curve, place in zip(validation.names, held, places(len(colors), size), strict=True):
-        tile = Tile(*place, Scale("Stated level", 0, 1), Scale("Holds the truth" * (place[0] == LEFT), 0, 1))
+        tile = Tile(
+            *place, Scale("Stated level", 0, 1, _SHARES), Scale("Holds the truth" * (place[0] == LEFT), 0, 1, _SHARES)
+        )
         tiles.append(tile)
         marks += [
             *tile.frame(),
@@ -76,7 +79,7 @@ def ranks(validation: Validation, *, size: Size | None = None) -> Chart:
     heights = [np.histogram(column, edges, density=True)[0] for column in validation.ranks().T]
     top, spread = max(2.0, 1.1 * np.max(heights)), 2 * np.sqrt((_RANK_BINS - 1) / len(validation.truth))
     for name, height, place in zip(validation.names, heights, places(len(colors), size, top=22), strict=True):
-        tile = Tile(*place, Scale("Rank of the truth", 0, 1), Scale("Density" * (place[0] == LEFT), 0, top))
+        tile = Tile(*place, Scale("Rank of the truth", 0, 1, _SHARES), Scale("Density" * (place[0] == LEFT), 0, top))
         tiles.append(tile)
         marks += [
             *tile.frame(),
@@ -91,25 +94,31 @@ def ranks(validation: Validation, *, size: Size | None = None) -> Chart:
 def comparison_matrix(
     comparisons: Sequence[Comparison],
     *,
-    grids: Sequence[str] = (),
+    titles: Mapping[str, str] | None = None,
     marked: tuple[str, str] | None = None,
     size: Size | None = None,
 ) -> Chart:
-    """R2 of each parameter, a row a training grid and a column a tested one. `grids` get cells in any case."""
+    """R2 of each parameter, a row a training grid and a column a tested one. Grids with `titles` get cells at once."""
     pairs = {(pair.train, pair.test): pair.validation.r2 for pair in comparisons}
-    trains, tests = (list(dict.fromkeys([*grids, *(pair[side] for pair in pairs)])) for side in (0, 1))
-    names = list(dict.fromkeys(name for r2 in pairs.values() for name in r2))
+    trains, tests = (list(dict.fromkeys([*(titles or ()), *(pair[side] for pair in pairs)])) for side in (0, 1))
+    titles = {name: name for name in (*trains, *tests)} | dict(titles or {})
+    # A parameter that only one grid has would leave a blank line in every other cell.
+    crossed = [r2 for (train, test), r2 in pairs.items() if train != test] or pairs.values()
+    names = list(dict.fromkeys(name for r2 in crossed for name in r2))
     size = size or (140 + 130 * len(tests), 40 + (8 + 19 * len(names)) * len(trains))
-    left = min(30 + 6.2 * max(map(len, trains)), size[0] / 3)
+    left = min(30 + 6.2 * max(len(titles[train]) for train in trains), size[0] / 3)
     width, height = (size[0] - left) / len(tests), (size[1] - 38) / len(trains)
     marks: list[Mark] = [
         Text((left + size[0]) / 2, size[1] - 8, ["Tested on"], color=MUTED),
         Text(8, (size[1] - 38) / 2, ["Trained on"], color=MUTED, upright=True),
-        *(Text(left + (at + 0.5) * width, size[1] - 26, [shortened(test, width)]) for at, test in enumerate(tests)),
+        *(
+            Text(left + (at + 0.5) * width, size[1] - 26, [shortened(titles[test], width)])
+            for at, test in enumerate(tests)
+        ),
     ]
     tiles = []
     for row, train in enumerate(reversed(trains)):
-        marks.append(Text(left - 6, (row + 0.5) * height, [shortened(train, left - 26)], align="right"))
+        marks.append(Text(left - 6, (row + 0.5) * height, [shortened(titles[train], left - 26)], align="right"))
         for column, test in enumerate(tests):
             scales = Scale("", 0, 1), Scale("", len(names) or 1, 0)
             tile = Tile(left + column * width + 2, row * height + 2, width - 4, height - 4, *scales, (train, test))
@@ -121,8 +130,10 @@ def comparison_matrix(
                 if is_marked
                 else Line(*outline, color=MUTED, alpha=0.3, width=1)
             )
-            for name, r2 in pairs.get(tile.key, {}).items():
-                line, strength = names.index(name), round(min(abs(r2), 1) ** 2, 1)
+            for line, name in enumerate(names):
+                if (r2 := pairs.get(tile.key, {}).get(name)) is None:
+                    continue
+                strength = round(min(abs(r2), 1) ** 2, 1)
                 color = _GOOD if r2 > 0 else _BAD
                 marks += [
                     Area(*tile.at(*box(0, 1, line, line + 1)), color=color, alpha=0.05 + 0.4 * strength),

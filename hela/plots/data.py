@@ -1,12 +1,13 @@
 """The data, the posterior's models over them, and what is left."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from hela.plots.along import backdrop, between, broken, masked, scale_of, thinned
-from hela.plots.chart import Area, Chart, Dots, Line, Mark, Scale, Span, padded
+from hela.plots.along import MOST_DRAWN, backdrop, between, broken, masked, scale_of, thinned
+from hela.plots.chart import Area, Chart, Dots, Line, Mark, Scale, Span, Text, padded
 from hela.plots.palette import HIGHLIGHT, INK, MUTED, series_colors
 from hela.retrieval.retriever import Result
 from hela.settings import Settings
@@ -72,15 +73,17 @@ def models_over_data(
     models: Mapping[str, np.ndarray],
     data: np.ndarray | None,
     *,
-    colors: Mapping[str, str] | None = None,
+    note: str = "",
     window: Span | None = None,
 ) -> Chart:
     """Noise-free models by their labels, each on its simulator's axis, over the first simulator's `data`."""
-    colors = colors or series_colors({label: each.sources[0].name for label, each in simulators.items()})
+    colors = series_colors({label: each.sources[0].name for label, each in simulators.items()})
     marks = [Line(*broken(simulators[label].axis, model), color=colors[label]) for label, model in models.items()]
-    legend = [("Data ± 1σ", INK)] * (data is not None) + [(label, colors[label]) for label in models]
+    legend = [("Data ± 1σ", INK)] * (data is not None) + list(colors.items())
     reach = [*models.values(), *([] if data is None else [data])] or [np.zeros(1)]
-    return _over_data(next(iter(simulators.values())), None, data, marks, legend, reach, Settings(), window)
+    chart = _over_data(next(iter(simulators.values())), None, data, marks, legend, reach, Settings(), window)
+    place = np.interp(0.98, [0, 1], window or (chart.x.low, chart.x.high)), 0.1 * chart.y.low + 0.9 * chart.y.high
+    return replace(chart, marks=[*chart.marks, Text(*place, [note], align="right")]) if note else chart
 
 
 def residuals(
@@ -109,17 +112,26 @@ def residuals(
     )
 
 
-def observed(spectrum: Spectrum, *, masking: Settings | None = None, window: Span | None = None) -> Chart:
-    """A spectrum as it was read, of any length."""
-    low, high = np.quantile(spectrum.flux[:: len(spectrum) // 20_000 + 1], [0.002, 0.998])
+def observed(
+    spectrum: Spectrum, *, quantity: str = "Flux", masking: Settings | None = None, window: Span | None = None
+) -> Chart:
+    """A spectrum as it was read. Where pixels are too many to tell apart, their means are drawn over them."""
+    low, high = np.quantile(spectrum.flux[:: len(spectrum) // 20_000 + 1], [0.0005, 0.9995])
     power = int(np.floor(np.log10(max(abs(low), abs(high)) or 1)))
     power *= abs(power) > 2
     unit = " ".join([f"10{_superscript(power)}"] * bool(power) + ["W m⁻² µm⁻¹"] * spectrum.calibrated)
     x = Scale("Wavelength (µm)", *padded(*spectrum.wavelength[[0, -1]], share=0.01))
-    y = Scale(f"Flux ({unit})" if unit else "Flux", *padded(low / 10**power, high / 10**power, share=0.1))
+    y = Scale(f"{quantity} ({unit})" if unit else quantity, *padded(low / 10**power, high / 10**power, share=0.12))
+    marks = masked(x, y, masking.wavelength_range, masking.masks) if masking else []
     wavelength, flux = thinned(spectrum.wavelength, spectrum.flux, window)
-    shade = masked(x, y, masking.wavelength_range, masking.masks) if masking else []
-    return Chart([*shade, Line(wavelength, flux / 10.0**power, width=0.8)], x, y, (760, 240))
+    start, stop = np.searchsorted(spectrum.wavelength, window) if window else (0, len(spectrum))
+    if stop - start > MOST_DRAWN:
+        marks.append(Line(wavelength, flux / 10.0**power, color=MUTED, alpha=0.35, width=1))
+        firsts = np.arange(0, len(spectrum), (stop - start) * 3 // MOST_DRAWN)
+        counts = np.diff(firsts, append=len(spectrum))
+        means = (np.add.reduceat(column, firsts) / counts for column in (spectrum.wavelength, spectrum.flux))
+        wavelength, flux = thinned(next(means), next(means), window)
+    return Chart([*marks, Line(wavelength, flux / 10.0**power, width=1)], x, y, (760, 240))
 
 
 def extent(simulator: Simulator, spectrum: Spectrum | None) -> Span | None:

@@ -34,7 +34,7 @@ def importances(
     colors = colors or series_colors({label: each.simulator.sources[0].name for label, each in several.items()})
     own_colors, settings = parameter_colors(names), masking or first.settings
     x = scale_of(first.simulator.axis, extent(first.simulator, spectrum), window)
-    ticks = tuple((row + 0.4, shortened(label_of(name), 48, 10)) for row, name in enumerate(reversed(names)))
+    ticks = tuple((row + 0.4, _brief(label_of(name))) for row, name in enumerate(reversed(names)))
     y = Scale("Importance", 0, len(names), ticks)
     marks = backdrop(first.simulator.axis, x, y, settings.wavelength_range, settings.masks)
     for row, name in enumerate(reversed(names)):
@@ -49,8 +49,9 @@ def importances(
     return Chart(marks, x, y, (760, 40 + 45 * len(names)), [(label, colors[label]) for label in several if label])
 
 
-def grouped_importances(retriever: Retriever, *, size: Size = (760, 230)) -> Chart:
+def grouped_importances(retriever: Retriever, *, size: Size | None = None) -> Chart:
     """A CCF-sequence's importances, summed by species, by template and by velocity."""
+    size = size or (760, 230)
     details, names = retriever.simulator.axis.details, retriever.simulator.names
     colors, marks, tiles = parameter_colors(names), list[Mark](), list[Tile]()
     for key, place in zip(("species", "template", "velocity"), places(3, size, top=22), strict=True):
@@ -71,6 +72,10 @@ def grouped_importances(retriever: Retriever, *, size: Size = (760, 230)) -> Cha
         tiles.append(tile)
         marks += [*tile.frame(), tile.title(f"By {key}")]
     return tiled(marks, tiles, size, [(label_of(name), colors[name]) for name in names])
+
+
+def _brief(label: str) -> str:
+    return "T" if label == "Temperature" else shortened(label, 44, 10)
 
 
 def _categories(key: str, groups: list[str]) -> Scale:

@@ -20,9 +20,10 @@ def node_map(
     at: Mapping[str, float],
     *,
     color: str = INK,
-    size: Size = (560, 360),
+    size: Size | None = None,
 ) -> Chart:
     """The models in the plane of two parameters, at the nodes of the others that are nearest to the point `at`."""
+    size = size or (560, 360)
     axes = {name: np.unique(column) for name, column in nodes.items()}
     in_plane = np.ones(len(nodes[across]), bool)
     for name, axis in axes.items():

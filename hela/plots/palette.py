@@ -5,8 +5,8 @@ from itertools import chain, cycle
 
 INK = "#1f2733"
 MUTED = "#667085"
-"""The explorer's dark theme replaces these two. Every other colour suits both themes."""
-HIGHLIGHT = "#e4336b"
+HIGHLIGHT = "#c1123a"
+"""The explorer's dark theme replaces these three. Every other colour suits both themes."""
 
 _GRIDS = {
     "sonora": "#2b83c6",

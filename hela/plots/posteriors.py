@@ -34,6 +34,7 @@ def corner(
     labelled = {"": posteriors} if isinstance(posteriors, Posterior) else dict(posteriors)
     first = next(iter(labelled.values()))
     names, truth = list(names or (each.name for each in first.parameters)), truth or {}
+    labelled = {label: each for label, each in labelled.items() if set(names) & set(each.samples)}
     colors = colors or series_colors({label: label for label in labelled})
     count, titled = len(names), list(labelled)[:3]
     size = size or (max(420, 80 + 130 * count),) * 2
@@ -170,7 +171,7 @@ def _selection(tile: Tile, posterior: Posterior, rows: np.ndarray) -> list[Mark]
         return [Dots(*tile.at(x[seen], y[seen]), color=HIGHLIGHT, alpha=0.55, size=2.5)]
     values, edges, heights = _binned(tile, posterior)
     part = np.histogram(values[rows], edges, weights=posterior.weights[rows])[0]
-    return [Area(*tile.at(*steps(edges, part / heights.max())), color=HIGHLIGHT, alpha=0.7)]
+    return [Area(*tile.at(*steps(edges, part / heights.max())), color=HIGHLIGHT, alpha=0.55)]
 
 
 def _truth(tile: Tile, truth: Mapping[str, float]) -> list[Mark]:

@@ -14,6 +14,7 @@ from hela.plots.palette import MUTED
 
 LEFT, BOTTOM = 54, 38
 """Room for an axis' numbers and label, in pixels."""
+_TALLEST = 1.25  # height over width
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Tile:
 
     def frame(self, *, x_labels: bool = True, y_labels: bool = True) -> list[Mark]:
         left, bottom = self.left, self.bottom
-        across, up = _ticks(self.x, self.width, 42), _ticks(self.y, self.height, 30)
+        across, up = _ticks(self.x, self.width, 40), _ticks(self.y, self.height, 26)
         xs, ys = self.at(list(across), self.y.low)[0], self.at(self.x.low, list(up))[1]
         strokes: list[Any] = [box(left, left + self.width, bottom, bottom + self.height)]
         strokes += [([x, x], [bottom, bottom + 4]) for x in xs] + [([left, left + 4], [y, y]) for y in ys]
@@ -79,10 +80,9 @@ def places(count: int, size: Size, *, top: float = 34, gap: float = 44) -> list[
 
     rows = max(range(1, count + 1), key=lambda rows: min(shape(rows)))
     columns, (width, height) = math.ceil(count / rows), (max(side, 10) for side in shape(rows))
-    return [
-        (LEFT + index % columns * (width + gap), (rows - 1 - index // columns) * size[1] / rows + BOTTOM, width, height)
-        for index in range(count)
-    ]
+    spare = max(height - _TALLEST * width, 0)
+    bottoms = [(rows - 1 - index // columns) * size[1] / rows + BOTTOM + spare / 2 for index in range(count)]
+    return [(LEFT + at % columns * (width + gap), bottom, width, height - spare) for at, bottom in enumerate(bottoms)]
 
 
 def steps(edges: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -99,9 +99,14 @@ def _ticks(scale: Scale, pixels: float, spacing: float) -> dict[float, str]:
     if scale.ticks is not None:
         return dict(scale.ticks)
     per_pixel = (scale.high - scale.low) / pixels
-    least = per_pixel * min(spacing, max(pixels / 3, 0.7 * spacing))
-    decade = 10 ** math.floor(math.log10(least))
-    step = next(factor * decade for factor in (1, 2, 2.5, 4, 5, 10) if factor * decade >= least)
-    margin = spacing / 5 * per_pixel
-    counts = range(math.ceil((scale.low + margin) / step), math.floor((scale.high - margin) / step) + 1)
+    margin, decade = spacing / 6 * per_pixel, 10 ** math.floor(math.log10(spacing * per_pixel))
+
+    def multiples(step: float) -> range:
+        return range(math.ceil((scale.low + margin) / step), math.floor((scale.high - margin) / step) + 1)
+
+    roomy = next(factor * decade for factor in (1, 2, 5, 10) if factor * decade >= 0.99 * spacing * per_pixel)
+    # A scale cannot be read from one number, so a small panel takes closer and less round ones.
+    closer = [factor * decade for factor in (5, 4, 3, 2, 1) if 0.65 * spacing * per_pixel <= factor * decade < roomy]
+    step = next((step for step in (roomy, *closer) if len(multiples(step)) > 1), roomy)
+    counts = multiples(step)
     return {count * step: number(count * step) for count in counts}

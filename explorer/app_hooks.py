@@ -1,0 +1,9 @@
+"""Bokeh calls this when the server starts."""
+
+from importlib import import_module
+from typing import Any
+
+
+def on_server_loaded(server_context: Any) -> None:
+    """Import the app now, so that the first visitor does not wait for it."""
+    import_module(".app", __package__)

@@ -1,0 +1,1 @@
+"""What the sidebar and the views are built from."""

@@ -1,0 +1,195 @@
+"""The sidebar's content as one value, and the retrievals that it asks for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from hela.errors import InputError
+from hela.export.recipe import KELT9B, Recipe
+from hela.grids.catalogue import grid_files, load_named_grid
+from hela.grids.grid import Grid
+from hela.grids.priors import resolve_priors
+from hela.highres.setup import SELECTIONS
+from hela.progress import Progress, silent
+from hela.retrieval.training import build_simulator
+from hela.settings import Settings
+from hela.simulators.ccf_transit import DEFAULT_PRIORS
+from hela.simulators.emission import F_RANGE
+from hela.simulators.parameter import label_of
+from hela.simulators.simulator import Simulator
+from hela.spectra.spectrum import Spectrum
+
+from . import typed
+from .subject import Subject, examples
+
+BANDS = ("J", "H", "Ks")
+COLUMNS = ("wavelength_column", "flux_column", "error_column")
+SETUPS = ("planet", "instrument", "conventions")
+BLUE_MASK = (0.0, 1.2)
+CCF = "ccf"
+
+GridChoice = str | Grid
+"""A name in the catalogue, "ccf", or an uploaded grid. Never a path."""
+
+
+def resolved(grid: GridChoice) -> Any:
+    return grid if isinstance(grid, Grid) or grid == CCF else load_named_grid(grid)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """One retrieval. Equal plans give equal results."""
+
+    subject: Subject
+    reading: Mapping[str, Any]
+    grids: tuple[GridChoice, ...]
+    settings: Settings
+    row: int = 0
+
+    def observation(self) -> Spectrum | np.ndarray:
+        if self.subject.dataset is None:
+            return self.subject.spectrum(self.reading, self.settings)
+        rows = self.subject.dataset.testing.data if self.subject.rows is None else self.subject.rows
+        if not 0 <= self.row < len(rows):
+            raise InputError(f"There is no row {self.row + 1}. Choose one from 1 to {len(rows):,}.")
+        return rows[self.row]
+
+    def simulator(self, observation: Any, progress: Progress = silent) -> Simulator:
+        if self.subject.dataset:
+            return self.subject.dataset
+        return build_simulator(observation, list(map(resolved, self.grids)), self.settings, progress)
+
+    def truth(self) -> dict[str, float]:
+        """Known for a mock, and for a dataset's test row."""
+        if (dataset := self.subject.dataset) and self.subject.rows is None:
+            return dict(zip(dataset.names, dataset.testing.parameters[self.row].tolist(), strict=True))
+        return {**KELT9B, "vsys": 0} if self.subject.kind == "kelt9b" else {}
+
+    def recipe(self) -> Recipe:
+        grids = tuple(grid if isinstance(grid, str) else f"./{grid.name}.h5" for grid in self.grids)
+        subject = self.subject
+        return Recipe(subject.kind, subject.name, self.reading, grids, self.settings, subject.observations, self.row)
+
+
+@dataclass(frozen=True)
+class Form:
+    subject: Subject
+    grids: tuple[GridChoice, ...] = ()
+    masks: tuple[tuple[float, float], ...] = ()
+    values: Mapping[str, str] = field(default_factory=dict)
+    """The fields that are filled in, as typed."""
+
+    @classmethod
+    def of_example(cls, name: str) -> "Form":
+        if name == "kelt9b":
+            return cls(examples()[name], (CCF,))
+        values = {"distance": "5.84", "J": "15.32 ± 0.05", "H": "15.27 ± 0.09", "Ks": "15.24 ± 0.16"}
+        values |= {"resolution": "120", "range": "0.8 to 2.4"}
+        return cls(examples()[name], (default_grid(),), (BLUE_MASK,), values)
+
+    @property
+    def mode(self) -> Literal["emission", "ccf", "dataset"]:
+        return "dataset" if self.subject.dataset else "ccf" if CCF in self.grids else "emission"
+
+    def __getitem__(self, key: str) -> str:
+        return self.values.get(key, "")
+
+    def filled(self, values: Mapping[str, str]) -> "Form":
+        return replace(self, values={key: text for key, text in {**self.values, **values}.items() if text.strip()})
+
+    def with_settings(self, settings: Settings) -> "Form":
+        """The form that asks for `settings`."""
+        changes, kept = settings.changes(), (*BANDS, *COLUMNS, "wavelength_unit", "flux_unit", "snr", "resolution")
+        values = {key: self[key] for key in kept}
+        for name in ("method", "distance", "radius", "trees", "simulations", "seed", "species"):
+            values[name] = typed.written(changes.get(name, ""))
+        for group in ("priors", *SETUPS):
+            values |= {f"{group}.{name}": typed.written(value) for name, value in changes.get(group, {}).items()}
+        values["distance"] += f" ± {typed.written(settings.distance_error)}" * bool(settings.distance_error)
+        values["range"] = typed.written(settings.wavelength_range or "")
+        flags = {"direct": settings.direct, "any_flux": not settings.check_flux_scale, "pooled": len(self.grids) > 1}
+        return replace(self, masks=settings.masks, values={}).filled(values | {k: "1" * on for k, on in flags.items()})
+
+    @property
+    def selections(self) -> list[str]:
+        return [name for name in self["species"].split() if name in SELECTIONS] or ["all"]
+
+    def plans(self) -> list[Plan]:
+        """One for each grid or choice of species that goes side by side."""
+        if self.mode == "dataset":
+            return [Plan(self.subject, {}, (), self.settings(), typed.whole(self["row"] or "1", "The row") - 1)]
+        if not self.grids:
+            raise InputError("Choose at least one grid in the sidebar.")
+        if self.mode == "ccf":
+            settings = (replace(self.settings(), species=name) for name in self.selections)
+            return [Plan(self.subject, self.reading(), self.grids, each) for each in settings]
+        pools = [self.grids] if self["pooled"] else [(grid,) for grid in self.grids]
+        return [Plan(self.subject, self.reading(), pool, replace(self, grids=pool).settings()) for pool in pools]
+
+    def reading(self) -> dict[str, Any]:
+        """Keywords of `hela.read_spectrum`."""
+        if not self.subject.file:
+            return {}
+        reading: dict[str, Any] = {key: self[key] for key in ("wavelength_unit", "flux_unit") if self[key]}
+        if columns := [self[key] for key in COLUMNS if self[key]]:
+            reading["columns"] = columns
+        for key, what in (("snr", "The signal-to-noise ratio"), ("resolution", "The resolving power")):
+            if self[key]:
+                reading[key] = typed.number(self[key], what)
+        if self.mode == "ccf":
+            return reading | {"transmission": True}
+        magnitudes = {band: tuple(typed.measurement(self[band], band)) for band in BANDS if self[band]}
+        for band in (band for band, given in magnitudes.items() if len(given) < 2):
+            raise InputError(f"{band} needs its error as well. Type it after a space: {self[band]} 0.05.")
+        return reading | ({"magnitudes": magnitudes} if magnitudes else {})
+
+    def masking(self) -> Settings:
+        """The range and the masks alone."""
+        span = typed.span(self["range"], "The range") if self["range"] else None
+        return Settings(wavelength_range=span, masks=self.masks)
+
+    def settings(self) -> Settings:
+        given: dict[str, Any] = {"method": self["method"] or "robust"}
+        for key in filter(self.values.__contains__, ("trees", "simulations", "seed")):
+            given[key] = typed.whole(self[key], key.title())
+        if self.mode == "dataset":
+            return Settings(**given)
+        if priors := self._group("priors"):
+            known = priors.keys() & self.default_priors().keys()
+            given["priors"] = {
+                name: typed.prior(priors[name], f"The prior of {label_of(name)}") for name in sorted(known)
+            }
+        if self.mode == "ccf":
+            given |= {"direct": bool(self["direct"]), "conventions": self._group("conventions")}
+            for group in SETUPS[:2]:
+                given[group] = {
+                    key: typed.numbers(text, f"The {group}'s {key}") for key, text in self._group(group).items()
+                }
+        else:
+            given |= {
+                "radius": typed.number(self["radius"] or "1", "The radius"),
+                "check_flux_scale": not self["any_flux"],
+            }
+            if self["distance"]:
+                given |= zip(
+                    ("distance", "distance_error"), typed.measurement(self["distance"], "The distance"), strict=False
+                )
+        return replace(self.masking(), **given)
+
+    def default_priors(self) -> dict[str, Any]:
+        """Every parameter that can be given a prior, with what it has otherwise."""
+        if self.mode != "emission":
+            return dict(DEFAULT_PRIORS) if self.mode == "ccf" else {}
+        priors = [resolve_priors(resolved(grid)) for grid in self.grids]
+        return {name: next(each[name] for each in priors if name in each) for own in priors for name in own} | {
+            "f": F_RANGE
+        }
+
+    def _group(self, group: str) -> dict[str, str]:
+        return {key.partition(".")[2]: text for key, text in self.values.items() if key.startswith(f"{group}.")}
+
+
+def default_grid() -> str:
+    return "sonora" if "sonora" in grid_files() else "atmo2020pp"

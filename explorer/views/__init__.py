@@ -1,0 +1,1 @@
+"""The main area, one module a view."""

@@ -1,0 +1,125 @@
+"""Whether the error bars are honest: coverage, ranks, mocks at chosen parameters, and the other inference methods."""
+
+from hela import baselines, plots
+from hela.retrieval.posterior import Posterior
+from hela.simulators.simulator import Tails
+
+from ..parts.canvas import Canvas, Strip
+from ..parts.layout import Figure, card, row, screen
+from ..parts.markup import Markup
+from ..parts.sliders import Sliders
+from ..state.jobs import Job
+from ..state.runs import Run
+from ..state.session import Mock, Session
+from .run_list import summary_of
+
+
+class ValidateView:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._run: Run | None = None
+        self._mock: Mock | None = None
+        self._tails: Tails = "gaussian"
+        self._seed = 0
+        self._coverage, self._ranks = Canvas(session, "coverage"), Canvas(session, "ranks")
+        self._fit, self._corner = Strip(session, "mock-fit"), Canvas(session, "mock-corner")
+        self._target = Markup(session, "target", {"target": self._choose_target})
+        self._sliders = Sliders(self._simulate, while_dragging=False)
+        self._controls = Markup(
+            session, "validate", {"tails": self._choose_tails, "again": self._again, "method": self._add_method}
+        )
+        self._figures = (
+            Figure(session, "Coverage", self._coverage),
+            Figure(session, "Ranks", self._ranks),
+            Figure(session, "Fit", self._fit, weight=1.55),
+            Figure(session, "Posteriors", self._corner, weight=1.6),
+        )
+        coverage, ranks, fit, corner = (figure.card for figure in self._figures)
+        controls = card(
+            self._target, self._sliders.layout, self._controls, gap="8px", padding="10px 12px", overflow="hidden auto"
+        )
+        self.layout = screen(row(coverage, ranks), row(controls, fit, corner, weight=1.8))
+
+    def refresh(self) -> None:
+        session, run = self._session, self._session.run
+        if run is not self._run:
+            self._run, self._mock = run, None
+        can_mock = run is not None and run.plan.subject.dataset is None
+        if run and can_mock:
+            medians = {name: each["median"] for name, each in summary_of(run.result.posterior).items()}
+            self._sliders.show(run.result.retriever.simulator.parameters, medians)
+        self._sliders.layout.visible = can_mock
+        retriever, shown, is_stale = run and run.result.retriever, self._mock or run, session.is_stale
+        self._coverage.show(lambda size: retriever and plots.coverage(retriever.validation, size=size), retriever)
+        self._ranks.show(lambda size: retriever and plots.ranks(retriever.validation, size=size), retriever)
+
+        colors = session.colors()
+        colors["Random forest"] = colors.get(next(iter(session.shown), ""), "")
+        posteriors = {"Random forest": shown.result.posterior, **shown.others} if shown else {}
+        truth, window = self._mock.truth if self._mock else run.plan.truth() if run else {}, self._fit.window
+        self._fit.show(
+            lambda _: shown and plots.fit({"Random forest": shown.result}, colors=colors, window=window),
+            shown,
+            window,
+            colors,
+        )
+        self._corner.show(
+            lambda size: shown and plots.corner(posteriors, truth=truth, colors=colors, size=size),
+            list(posteriors.items()),
+            colors,
+        )
+
+        count = (
+            f"Of {len(retriever.held_out):,} held-out simulations"
+            if retriever
+            else "Train first, with the button in the sidebar"
+        )
+        self._figures[2].title = "Mock" if self._mock else "Observation"
+        hints = count, "Flat is honest; a U is too narrow, a hump too wide", "", ""
+        for figure, hint in zip(self._figures, hints, strict=True):
+            figure.caption(hint, is_stale=is_stale)
+        simulator = retriever.simulator if retriever else None
+        methods = {
+            name: (title, baselines.why_unavailable(name, simulator)) for name, title in baselines.TITLES.items()
+        }
+        self._target.show(can_mock=can_mock, is_mock=self._mock is not None)
+        self._controls.show(
+            can_mock=can_mock, tails=self._tails, methods=methods, shown=shown, jobs=session.jobs.running
+        )
+
+    def _simulate(self) -> None:
+        if self._run:
+            retriever, truth = self._run.result.retriever, self._sliders.values
+            self._session.complain("")
+            with self._session.guarded():
+                self._mock = Mock(
+                    retriever.retrieve(retriever.mock(tails=self._tails, seed=self._seed, **truth)), truth
+                )
+            self._session.touch()
+
+    def _choose_target(self, target: str) -> None:
+        self._mock = None
+        if target == "mock":
+            self._simulate()
+        self._session.touch()
+
+    def _choose_tails(self, tails: str) -> None:
+        self._tails = "cauchy" if tails == "cauchy" else "gaussian"
+        self._simulate()
+
+    def _again(self, _: str) -> None:
+        self._seed += 1
+        self._simulate()
+
+    def _add_method(self, name: str) -> None:
+        shown, title = self._mock or self._run, baselines.TITLES.get(name)
+        if shown is None or title is None or shown.others.pop(title, None):
+            self._session.touch()
+            return
+        result, retriever = shown.result, shown.result.retriever
+
+        def work(job: Job) -> Posterior:
+            method = baselines.prepare(name, retriever.simulator, retriever.settings, job.progress)
+            return method.posterior(result.data, job.progress)
+
+        self._session.in_background(name, work, lambda posterior: shown.others.update({title: posterior}), title)
