@@ -58,9 +58,7 @@ def waits() -> None:
     shared = ("n_estimators", "max_features", "min_samples_leaf", "min_impurity_decrease", "n_jobs")
     peer = RandomForestRegressor(**{name: forest.get_params()[name] for name in shared})
     theirs = seconds(lambda: peer.fit(X, y))
-    print(
-        f"retrain with validation and fit check: {ours:.2f} s; scikit-learn's fit alone takes {theirs / ours:.0f} times that"
-    )
+    print(f"retrain with its checks: {ours:.2f} s; scikit-learn's fit alone takes {theirs / ours:.0f} times that")
     ours, theirs = seconds(lambda: retriever.posterior(spectrum), 200), seconds(lambda: peer.apply(X[:1]), 20)
     print(f"one more posterior: {1e3 * ours:.2f} ms; scikit-learn's leaves alone take {theirs / ours:.0f} times that")
     for method in ("ideal", "paper"):

@@ -46,9 +46,8 @@ def fit_check() -> None:
         cases[f"{band} doubled"] = replace(spectrum, flux=spectrum.flux * factor, error=spectrum.error * factor)
     for grid in ("sonora", "atmo2020pp"):
         retriever = hela.train(spectrum, grid, **USUAL)
-        print(
-            f"{grid} flags {retriever.checker.is_outside(retriever.simulator, fresh(retriever, 3000).data).mean():.1%} of new simulations"
-        )
+        flagged = retriever.checker.is_outside(retriever.simulator, fresh(retriever, 3000).data)
+        print(f"{grid} flags {flagged.mean():.1%} of new simulations")
         for name, case in cases.items():
             report(name, case, grid, **USUAL)
     report(

@@ -13,7 +13,7 @@ from hela.threads import chunks, map_in_threads
 LIBRARY = 10_000
 """Simulations among which the best ones are sought."""
 BEST = 50
-FALSE_ALARMS = 0.03
+FALSE_ALARMS = 0.025
 """The share of held-out simulations that is called outside."""
 PILED_UP = 0.18
 """A 68% interval this near an edge, in its own widths, has piled up there. A flat posterior gives 0.235."""
