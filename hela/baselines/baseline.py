@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from hela.errors import InputError
 from hela.progress import Progress, silent
@@ -12,6 +11,7 @@ from hela.retrieval.retriever import Observation
 from hela.retrieval.validation import LEVELS, Validation
 from hela.simulators.simulator import Simulations, Simulator
 from hela.spectra.spectrum import Spectrum
+from hela.threads import serial_blas
 
 
 class Baseline(ABC):
@@ -31,7 +31,7 @@ class Baseline(ABC):
         data = self.simulator.observe(observation) if isinstance(observation, Spectrum) else np.asarray(observation)
         if data.shape != self.simulator.axis.values.shape or not np.isfinite(data).all():
             raise InputError(f"{self.title} takes a spectrum, or {len(self.simulator.axis.values)} finite numbers.")
-        with threadpool_limits(1):  # the products are small, and threads would stall on a busy core
+        with serial_blas():
             return Posterior.of(self.simulator, *self.sample(data, np.random.default_rng(self.seed), progress))
 
     def validate(self, mocks: Simulations, progress: Progress = silent) -> Validation:
@@ -41,7 +41,7 @@ class Baseline(ABC):
         def report(_stage: str, fraction: float) -> None:
             progress(f"{self.title}: retrieving mocks", (len(means) + fraction) / len(mocks))
 
-        with threadpool_limits(1):
+        with serial_blas():
             for data, rng in zip(mocks.data, np.random.default_rng(self.seed).spawn(len(mocks)), strict=True):
                 report("", 0)
                 theta, weights = self.sample(data, rng, report)

@@ -13,6 +13,7 @@ from hela.progress import Progress
 from hela.settings import METHODS, Settings
 from hela.simulators.ccf import CCFSimulator
 from hela.simulators.simulator import Simulator
+from hela.threads import serial_blas
 
 HIDDEN = (512, 32)
 DROPOUT = 0.15
@@ -61,7 +62,7 @@ class Network(Baseline):
         epochs = -(-rounds * _ROUND * BATCH // len(inputs))
         order = np.concatenate([rng.permutation(len(inputs)) for _ in range(epochs)])
         mean: Layers = [np.zeros(1, np.float32)] * 2 * (len(HIDDEN) + 1)
-        with threadpool_limits(1):  # batches this small gain little from threads, and stall on them if a core is busy
+        with serial_blas(), threadpool_limits(1, "openmp"):  # the second is PyTorch's, and holds for this thread only
             for done, rows in enumerate(order[: rounds * _ROUND * BATCH].reshape(rounds, -1)):
                 progress(f"Training the {TITLES['dropout' if with_dropout else 'network'].lower()}", done / rounds)
                 layers = learn(_scaled(inputs[rows], input_scale), _scaled(targets[rows], output_scale))

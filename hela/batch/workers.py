@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from typing import Any
+from uuid import uuid4
 
-from threadpoolctl import threadpool_limits
+from joblib import parallel_config
 
 from hela.errors import InputError
+from hela.threads import serial_blas
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 60
@@ -35,7 +37,7 @@ Workers = Callable[[Iterable[Task]], Iterator[Any]]
 def workers(scheduler: str | None, setup: Any) -> Iterator[Workers]:
     """`setup` is what every task needs. It goes to a cluster once."""
     if scheduler is None:
-        with threadpool_limits(1):  # as on Dask's workers, so that every sum is rounded alike
+        with serial_blas():  # as on Dask's workers, so that every sum is rounded alike
             yield partial(_here, setup)
         return
     try:
@@ -66,14 +68,20 @@ def _here(setup: Any, tasks: Iterable[Task]) -> Iterator[Any]:
         yield from map(partial(task.work, task.prepare(setup)), task.jobs)
 
 
+def _on_one_core(work: Callable[..., Any], *arguments: Any) -> Any:
+    """Dask gives each task one thread, and fills the other cores with other tasks."""
+    with parallel_config("sequential"), serial_blas():
+        return work(*arguments)
+
+
 def _on_cluster(client: Any, setup: Any, tasks: Iterable[Task]) -> Iterator[Any]:
     from distributed import KilledWorker, as_completed
 
     def submitted() -> Iterator[Any]:
         for task in tasks:
-            prepared = client.submit(task.prepare, setup, pure=False)
+            prepared = client.submit(_on_one_core, task.prepare, setup, key=f"prepare-{uuid4().hex}")
             for job in task.jobs:
-                yield client.submit(task.work, prepared, job, pure=False)
+                yield client.submit(_on_one_core, task.work, prepared, job, key=f"work-{uuid4().hex}")
 
     # A few jobs at a time, so that the scheduler never holds every file.
     waiting = submitted()

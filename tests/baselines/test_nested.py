@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
-from threadpoolctl import threadpool_limits
 
 from hela.baselines import nested, prepare
 from hela.baselines.likelihood import Likelihood
@@ -12,6 +11,7 @@ from hela.retrieval.posterior import ONE_SIGMA, weighted_quantiles
 from hela.retrieval.training import build_simulator
 from hela.settings import Settings
 from hela.simulators.dataset_files import dataset_from_uploads
+from hela.threads import serial_blas
 from tests.simulators.made_up_dataset import dataset_files
 
 
@@ -36,6 +36,7 @@ def test_it_agrees_with_brute_force_on_two_parameters(noisy):
     assert (np.abs(found - exact) < 0.1 * (exact[2] - exact[0])).all()
 
 
+@serial_blas()
 def test_the_flux_scale_is_integrated_out(noisy):
     simulator, data = replace(noisy[0], scale_error=0.1), noisy[1]
     theta = np.array([[760, 4.9], [800, 4.5], [700, 5.2]])
@@ -52,7 +53,7 @@ def test_the_likelihood_is_honest_about_blurred_noise(dwarf, distance):
     simulator = dwarf(method="ideal", distance=distance, priors={"f": 1, "logg": 5.0})
     likelihood, teff = Likelihood(simulator), np.linspace(720, 780, 121)[:, None]
     mocks = simulator.simulate(np.full((100, 1), 750.0), np.random.default_rng(0))
-    with threadpool_limits(1):
+    with serial_blas():
         drops = [2 * (values.max() - values[60]) for values in (likelihood(teff, data) for data in mocks)]
     assert np.mean(drops) == pytest.approx(1, abs=0.4)
 

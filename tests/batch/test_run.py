@@ -148,7 +148,7 @@ def test_dask_gives_the_same_table_though_a_worker_is_killed(whole, tmp_path):
 
         def kill_the_forests_worker(stage, fraction):
             if stage == "Retrieving" and fraction > 0 and not killed:
-                holders = next(workers for key, workers in client.who_has().items() if "train" in key)
+                holders = next(each for key, each in client.who_has().items() if key.startswith("prepare") and each)
                 killed.append(processes[holders[0]])
                 os.kill(killed[0], 9)
 
