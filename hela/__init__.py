@@ -17,6 +17,7 @@ _HOMES = {
     "Spectrum": "hela.spectra.spectrum",
     "compare": "hela.retrieval.comparison",
     "load": "hela.retrieval.storage",
+    "retrieve_catalogue": "hela.batch",
     "train": "hela.retrieval.training",
     "load_grid": "hela.grids.catalogue",
     "read_spectrum": "hela.spectra.reading",

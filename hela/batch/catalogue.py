@@ -1,7 +1,6 @@
 """A table of spectrum files with their distances and magnitudes."""
 
 import math
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -13,7 +12,7 @@ import astropy.units as u
 from hela.errors import InputError
 from hela.spectra.cells import decimal_mark, is_missing, number
 from hela.spectra.limits import load_bytes
-from hela.spectra.text import decode, read_text_table
+from hela.spectra.text import read_text_table
 
 MAX_ROWS = 100_000
 ASSUMED_MAGNITUDE_ERROR = 0.05
@@ -61,12 +60,10 @@ def read_catalogue(path: str | Path) -> tuple[list[Entry], list[str]]:
     """The rows, and the labels of the columns that were not understood. Files count from the catalogue's folder."""
     path = Path(path).expanduser()
     try:
-        content = load_bytes(path)
-        table = read_text_table(content, text_columns=[name for names in _TEXT.values() for name in names])
+        table = read_text_table(load_bytes(path), text_columns=[name for names in _TEXT.values() for name in names])
         if len(table) > MAX_ROWS:
             raise InputError(f"It has {len(table):,} rows, and the limit is {MAX_ROWS:,}. Split it.")
         roles = _roles(table.colnames)
-        _require_every_row(content, set(table[roles["file"]].tolist()), path.parent)
         columns = {role: table[name].tolist() for role, name in roles.items()}
         scales = _scales({role: table[name].description for role, name in roles.items()})
         typed = [
@@ -78,18 +75,6 @@ def read_catalogue(path: str | Path) -> tuple[list[Entry], list[str]]:
     rows = (dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True))
     ignored = [table[name].description or name for name in table.colnames if name not in roles.values()]
     return [_entry(_Row(cells, scales, decimal), path.parent) for cells in rows], ignored
-
-
-def _require_every_row(content: bytes, files: set[str], folder: Path) -> None:
-    """The reader skips what looks like a row of units or a footer. No object may be lost that way."""
-    for position, line in enumerate(decode(content).splitlines(), 1):
-        cells = [cell for part in re.split(r'[,;\t|"]', line) if (cell := part.strip())]
-        is_skipped = len(cells) > 1 and not cells[0].startswith(("#", "%")) and files.isdisjoint(cells)
-        if is_skipped and any(os.path.isfile(folder / cell) for cell in cells):  # noqa: PTH113 (it never raises)
-            raise InputError(
-                f"Line {position} looks like a row of units or a footer. Make file the first column, and put a row "
-                "with a distance or a magnitude first."
-            )
 
 
 def _roles(names: list[str]) -> dict[str, str]:

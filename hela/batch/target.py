@@ -13,7 +13,7 @@ from hela.errors import InputError
 from hela.grids.grid import Grid
 from hela.settings import Settings
 from hela.simulators import dwarf
-from hela.simulators.emission import _usable_pixels
+from hela.simulators.emission import usable_pixels
 from hela.spectra.limits import load_bytes
 from hela.spectra.questions import MissingOptionError
 from hela.spectra.reading import read_spectrum
@@ -75,7 +75,7 @@ def read_target(
     except MissingOptionError as question:
         column = "" if question.option == "columns" else f"a column {question.option} or "
         raise InputError(f"{question} Use {column}--{question.option.replace('_', '-')}.") from None
-    kept, notes = _usable_pixels(spectrum, grids, settings)
+    kept, notes = usable_pixels(spectrum, grids, settings)
     sampling = Sampling.of(spectrum, kept, [])
     flux, error = sampling.binned(spectrum)
     if not flux.any():

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from hela.cli.settings_options import method_options, settings_from
-from hela.cli.spectrum_options import _KEYS, spectrum_options
+from hela.cli.spectrum_options import READING_KEYS, spectrum_options
 from hela.cli.terminal import progress_bar
 from hela.errors import InputError
 
@@ -29,7 +29,7 @@ def command(catalogue: str, grids: tuple[str, ...], out: Path, scheduler: str | 
     """
     from hela.batch import retrieve_catalogue
 
-    reading = {key: options.pop(key) for key in _KEYS}
+    reading = {key: options.pop(key) for key in READING_KEYS}
     settings = settings_from(options).changes()
     with progress_bar() as progress, warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: click.echo(f"Note: {message}", err=True)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-_KEYS = ("magnitudes", "resolution", "snr", "wavelength_unit", "flux_unit", "columns")
+READING_KEYS = ("magnitudes", "resolution", "snr", "wavelength_unit", "flux_unit", "columns")
 
 
 def spectrum_options(command: Command) -> Command:
@@ -53,7 +53,7 @@ def spectrum_from(path: str | Path, options: dict[str, Any], *, transmission: bo
     from hela.spectra.reading import read_spectrum
 
     try:
-        return read_spectrum(path, transmission=transmission, **{key: options.pop(key) for key in _KEYS})
+        return read_spectrum(path, transmission=transmission, **{key: options.pop(key) for key in READING_KEYS})
     except MissingOptionError as question:
         raise InputError(with_flag(question)) from None
 

@@ -53,7 +53,7 @@ class EmissionSimulator(Simulator):
         known = dict.fromkeys([name for grid in (*grids, *shared_with) for name in grid.parameter_names] + ["f"])
         if unknown := set(settings.priors) - set(known):
             raise InputError(f"There is no parameter {min(unknown)!r} here. Choose from {', '.join(known)}.")
-        kept, notes = _usable_pixels(spectrum, [*grids, *shared_with], settings)
+        kept, notes = usable_pixels(spectrum, [*grids, *shared_with], settings)
         blurs = [(grid.wavelength, grid.fwhm) for grid in (*grids, *shared_with) if grid.fwhm is not None]
         sampling = Sampling.of(spectrum, kept, blurs)
         flux, noise = sampling.binned(spectrum)
@@ -229,7 +229,7 @@ class EmissionSimulator(Simulator):
         return Bands(self.sampling.wavelength, self.noise)
 
 
-def _usable_pixels(spectrum: Spectrum, grids: Sequence[Grid], settings: Settings) -> tuple[np.ndarray, list[str]]:
+def usable_pixels(spectrum: Spectrum, grids: Sequence[Grid], settings: Settings) -> tuple[np.ndarray, list[str]]:
     kept, notes = unmasked(spectrum.wavelength, settings.wavelength_range, settings.masks), []
     for grid in grids:
         modelled = (spectrum.wavelength > grid.wavelength[0]) & (spectrum.wavelength < grid.wavelength[-1])

@@ -107,8 +107,10 @@ class Layout:
             return cells + [""] * (self.width - len(cells))
         return cells if any(cells[self.width :]) else cells[: self.width]
 
-    def units(self, row: str) -> list[str] | None:
+    def units(self, row: str, as_text: list[bool]) -> list[str] | None:
         """The cells of a row of units, or None for any other row."""
+        if not row.lstrip().startswith("#") and _names_one(_cells(row, self.separator), as_text):
+            return None
         row = row.lstrip("# ")
         is_spaced = self.separator == " " or self.separator not in row
         cells = re.findall(r"\[[^]]*\]|\([^)]*\)|\S+", row) if is_spaced else _cells(row, self.separator)
@@ -133,7 +135,9 @@ class Layout:
                 plain = np.loadtxt(rows, delimiter=self.separator.strip(" ") or None, comments=None, ndmin=2)
                 if plain.shape[1] == self.width:
                     return list(plain.T)
-        cells = self._plain_cells(rows) or [cell for row in self._whole_rows(rows, positions, labels) for cell in row]
+        cells = self._plain_cells(rows) or [
+            cell for row in self._whole_rows(rows, positions, labels, as_text) for cell in row
+        ]
         if not cells:
             raise InputError("The file has no rows of data. Check that it was saved whole.")
         columns = [list(map(str.strip, cells[at :: self.width])) for at in range(self.width)]
@@ -151,13 +155,17 @@ class Layout:
         joined = self.separator.join(rows)
         return [] if '"' in joined else joined.split(self.separator)
 
-    def _whole_rows(self, rows: list[str], positions: list[int], labels: list[str]) -> Iterator[list[str]]:
-        starts_with_numbers = self.numeric[:1] == [0]
+    def _whole_rows(
+        self, rows: list[str], positions: list[int], labels: list[str], as_text: list[bool]
+    ) -> Iterator[list[str]]:
+        starts_with_numbers = self.numeric[:1] == [0] and not as_text[0]
         reader = _reader(rows, self.separator, strict=True)
         try:
             for cells in reader:
                 at = reader.line_num - 1
-                if cells == labels or _is_footer(cells, starts_with_numbers):
+                if cells == labels or (
+                    _is_footer(cells, starts_with_numbers) and not _names_one(cells[1:], as_text[1:])
+                ):
                     continue  # a repeated header, or a footer
                 if len(cells) != self.width:
                     # Among aligned columns, a short row of the full length lacks a cell in its middle.
@@ -202,6 +210,12 @@ def _reader(rows: Iterable[str], separator: str, strict: bool = False) -> "csv._
 
 def _cells(row: str, separator: str) -> list[str]:
     return [cell.strip() for cell in next(_reader([row], separator), [])]
+
+
+def _names_one(cells: list[str], as_text: list[bool]) -> bool:
+    """Whether a column that was asked for as text, such as of file names, is filled. Such a row is data."""
+    filled = (cell.strip() for cell, is_text_column in zip(cells, as_text, strict=False) if is_text_column)
+    return any(not is_missing(cell) and cell[0] not in "([" for cell in filled)
 
 
 def _is_footer(cells: list[str], starts_with_numbers: bool) -> bool:

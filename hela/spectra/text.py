@@ -82,9 +82,10 @@ def parse_text(text: str, text_columns: Collection[str] = ()) -> TextTable:
     require_within(layout.width * len(rows), MAX_TEXT_CELLS, "cells")
     start, first_whole = layout.first_data_rows(rows)
     labels, header_at = layout.header(lines[: positions[first_whole] if first_whole < len(rows) else None])
+    as_text = [_name(label) in text_columns for label in labels]
     if header_at is not None:
         below = next((at for at in range(header_at + 1, len(lines)) if lines[at].strip(MARGIN)), header_at)
-        if units := layout.units(lines[below]):
+        if units := layout.units(lines[below], as_text):
             labels = [f"{label} ({unit})" if unit else label for label, unit in zip(labels, units, strict=True)]
             header_at = below
         start = int(np.searchsorted(positions, header_at, side="right"))
@@ -92,7 +93,6 @@ def parse_text(text: str, text_columns: Collection[str] = ()) -> TextTable:
         raise InputError("The file has a header or a title but no rows of data. Check that it was saved whole.")
     if positions[-1] == len(lines) - 1 and layout.is_cut_short(rows[-1], rows[len(rows) - 2]):
         raise InputError(f"The file ends in the middle of line {len(lines)}. Copy it again, or delete that line.")
-    as_text = [_name(label) in text_columns for label in labels]
     columns = layout.columns(rows[start:], positions[start:], labels, as_text)
     # Spreadsheets leave empty columns on either side.
     used = [at for at, label in enumerate(labels) if label or at in layout.filled or _has_values(columns[at])]

@@ -71,12 +71,8 @@ def test_lookalike_columns_are_ignored_and_named(tmp_path):
     ids=["like units", "like a footer"],
 )
 def test_no_row_is_dropped_in_silence(tmp_path, text):
-    (tmp_path / "a.fits").touch()
     (tmp_path / "c.csv").write_text(text)
-    try:
-        assert len(read_catalogue(tmp_path / "c.csv")[0]) == 4
-    except InputError as problem:
-        assert "looks like a row of units or a footer" in str(problem)
+    assert sorted(entry.file for entry in read_catalogue(tmp_path / "c.csv")[0]) == [f"{name}.fits" for name in "abcd"]
 
 
 def test_magnitudes_without_errors(read):
