@@ -1,12 +1,12 @@
 """One visitor's page: a sidebar and views, which all redraw from the session when it changes."""
 
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import panel as pn
 import panel_material_ui as mui
-from bokeh.document import Document
 from bokeh.themes import Theme
+from panel.io.location import Location
 from panel.util import edit_readonly
 
 from .parts.layout import column
@@ -43,8 +43,9 @@ VIEWS: dict[str, Callable[[Session], View]] = {
 
 
 class Explorer:
-    def __init__(self, document: Document) -> None:
-        self._document, self._location, pacer = document, pn.state.location, Pacer(document)
+    def __init__(self, document: Any) -> None:
+        pacer = Pacer(document)
+        self._location = cast(Location, pn.state.location)
         session = self.session = Session(Form.of_example("gj570d"), pacer.schedule)
         self._tabs = Markup(session, "tabs", {"view": self._open})
         self._alert = Markup(session, "alert", {"dismiss": lambda _: session.complain("")}, styles=_FLOATING)
@@ -82,18 +83,17 @@ class Explorer:
 
     def _refresh(self) -> None:
         session = self.session
-        with pn.io.hold(self._document):
-            if session.view not in self._views:
-                self._views[session.view] = VIEWS[session.view](session)
-            self._views[session.view].refresh()
-            for name, slot in self._slots.items():
-                slot.visible = name == session.view
-                if slot.visible and not slot.objects:
-                    slot.objects = [self._views[name].layout]
-            self._sidebar.refresh()
-            self._tabs.show(current=session.view)
-            self._alert.show(problem=session.problem)
-            self._location.search = query_of(session.form)
+        if session.view not in self._views:
+            self._views[session.view] = VIEWS[session.view](session)
+        self._views[session.view].refresh()
+        for name, slot in self._slots.items():
+            slot.visible = name == session.view
+            if slot.visible and not slot.objects:
+                slot.objects = [self._views[name].layout]
+        self._sidebar.refresh()
+        self._tabs.fill(current=session.view)
+        self._alert.fill(problem=session.problem)
+        self._location.search = query_of(session.form)
 
 
 _FLOATING = {

@@ -6,7 +6,7 @@ from hela.plots.palette import HIGHLIGHT, INK, MUTED
 
 SIDEBAR_WIDTH = 290
 FONT = "Roboto, sans-serif"
-_DARK = {INK: "#e6eaf0", MUTED: "#9aa5b5", HIGHLIGHT: "#ff6685"}
+_DARK = {INK: "#e6eaf0", MUTED: "#9aa5b5", HIGHLIGHT: "#ffe27a"}
 _FIELD = {"fontSize": 13}
 
 
@@ -33,7 +33,6 @@ def axis_style(is_dark: bool) -> dict[str, Any]:
         "axis_label_text_font": FONT,
         "axis_label_text_font_size": "11px",
         "axis_label_text_font_style": "normal",
-        "axis_label_standoff": 5,
     }
 
 
@@ -55,7 +54,7 @@ def _theme(is_dark: bool, accent: str, page: str, rule: str, signals: tuple[str,
             "MuiInputLabel": {"defaultProps": {"shrink": True}, "styleOverrides": {"root": {"fontSize": 14}}},
             "MuiFormLabel": {"styleOverrides": {"root": _FIELD}},
             "MuiSelect": {"styleOverrides": {"select": {"minHeight": "18.7px !important"}}},
-            "MuiMenuItem": {"styleOverrides": {"root": _FIELD}},
+            "MuiMenuItem": {"styleOverrides": {"root": {**_FIELD, "& .MuiTypography-root": _FIELD}}},
             "MuiTooltip": {"styleOverrides": {"tooltip": {"fontSize": 12}}},
             "MuiButton": {"styleOverrides": {"root": {"textTransform": "none"}}},
         },

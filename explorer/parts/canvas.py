@@ -5,19 +5,21 @@ only the columns that changed.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
+import bokeh.models
 import numpy as np
 import panel as pn
-from bokeh import events, models
+from bokeh import events
 
 from hela.plots.chart import Area, Chart, Dots, Line, Mark, Scale, Size, Span, Text
 
 from ..state.session import Session
 from ..theme import FONT, axis_style, surface, themed
 
-Draw = Callable[[Size | None], Chart | None]
-"""Makes the chart for a size in pixels. None asks for the size that suits print."""
+models: Any = bokeh.models  # its type stubs reject arguments that it takes
+
 _SMALLEST = 20  # pixels; a hidden figure reports less
 _AS_TEXT = "\u200b"  # Bokeh would take a label that starts with $$ for mathematics
 _LEAST_DRAG = 4  # pixels
@@ -35,9 +37,10 @@ class Canvas:
     def __init__(self, session: Session, name: str, *, weight: float = 1) -> None:
         self._session, self._inputs = session, list[Any]()
         self.chart: Chart | None = None
-        self.redraw: Draw = lambda _: None
+        self._draw: Callable[..., Chart] | None = None
+        self._columns = {kind: _columns(kind, [], False) for kind in _STYLES}
         self._scales: dict[str, Scale] = {}
-        self._sources = {kind: models.ColumnDataSource(_columns(kind, [], False), syncable=False) for kind in _STYLES}
+        self._sources = {kind: models.ColumnDataSource(self._columns[kind], syncable=False) for kind in _STYLES}
         self.figure = models.Plot(
             name=name,
             x_range=models.Range1d(),
@@ -47,7 +50,7 @@ class Canvas:
             toolbar_location=None,
             min_border=0,
             outline_line_color=None,
-            styles={"flex": f"{weight} 1 0", "min-height": "0", "min-width": "0"},
+            styles={"flex": f"{weight} 1 0", "min-height": "0", "min-width": "0", "clip-path": "inset(1px)"},
             css_classes=[name],
             lod_threshold=None,
         )
@@ -67,21 +70,25 @@ class Canvas:
         self._size: Size | None = None
         self.pane = pn.pane.Bokeh(self.figure, sizing_mode="stretch_both", margin=0, css_classes=[name])
 
-    def show(self, draw: Draw, *inputs: Any) -> None:
-        """Draw again if `inputs` differ from the last ones."""
-        given = [*inputs, self._size, self._session.is_dark]
-        if len(given) == len(self._inputs) and all(map(_same, given, self._inputs)):
+    def show(self, draw: Callable[..., Chart], what: Any, **options: Any) -> None:
+        """Show `draw(what, **options)`, or nothing if there is no `what`. It is drawn only if something has changed."""
+        given = [draw, what, options, self._size, self._session.is_dark]
+        if _same(given, self._inputs):
             return
-        self._inputs, self.redraw = given, draw
-        self.chart = chart = draw(self._size or (500, 300))
+        self._inputs, self._draw = given, partial(draw, what, **options) if what else None
+        self.chart = chart = self.drawn(self._size or (500, 300))
         self._paint(self._session.is_dark)
         for kind, source in self._sources.items():
             columns = _columns(kind, chart.merged(kind) if chart else [], self._session.is_dark)
-            if not all(_same(column, source.data[key]) for key, column in columns.items()):
-                source.data = columns
+            if not _same(columns, self._columns[kind]):
+                source.data = self._columns[kind] = columns
         for side, scale in (("x", chart.x), ("y", chart.y)) if chart else ():
             self._rescale(side, scale)
             self._scales[side] = scale
+
+    def drawn(self, size: Size | None = None) -> Chart | None:
+        """The chart at a size in pixels, or else at the one that suits print."""
+        return self._draw(size=size) if self._draw else None
 
     def on_tap(self, answer: Callable[[float, float], None]) -> None:
         self.figure.on_event(events.Tap, lambda event: answer(event.x, event.y))
@@ -128,7 +135,8 @@ class Strip(Canvas):
         self.window: Span | None = None
         """The stretch that the user has zoomed to."""
         self._leader: Strip = under or self
-        self._axes = {side: models.LinearAxis() for side in "xy"}
+        self._axes = {side: models.LinearAxis(axis_label_standoff=5) for side in "xy"}
+        self._axes["y"].update(axis_label_standoff_mode="axis", axis_label_standoff=46)  # stacked labels line up
         self._axes["x"].visible = x_labels
         self._axes["y"].ticker = (
             models.FixedTicker(ticks=[]) if fixed_ticks else models.BasicTicker(desired_num_ticks=4)
@@ -148,6 +156,9 @@ class Strip(Canvas):
         wheel.visible = False
         self.figure.toolbar.update(tools=tools, active_scroll=wheel, active_drag=tools[0], logo=None)
         self.figure.on_event(events.RangesUpdate, lambda event: self._leader._zoomed((event.x0, event.x1)))
+
+    def drawn(self, size: Size | None = None) -> Chart | None:
+        return self._draw() if self._draw else None
 
     def _paint(self, is_dark: bool) -> None:
         super()._paint(is_dark)
@@ -192,15 +203,19 @@ def _columns(kind: type[Mark], marks: Sequence[Any], is_dark: bool) -> dict[str,
             values = [themed(color, is_dark) for color in values]
         elif kind is Text and name != "align":
             values = [f"{value}px" if name == "size" else value * np.pi / 2 for value in values]
-        columns[name] = np.repeat(values, counts).tolist()
+        columns[name] = [value for value, count in zip(values, counts, strict=True) for _ in range(count)]
     if kind is Text:
         columns["text"] = [text for mark in marks for text in mark.text]
     return columns
 
 
 def _same(new: Any, old: Any) -> bool:
-    if isinstance(new, np.ndarray) or isinstance(old, np.ndarray):
-        return new is old or (type(new) is type(old) and np.array_equal(new, old, equal_nan=True))
-    if isinstance(new, list) and isinstance(old, list) and new and isinstance(new[0], np.ndarray):
+    if new is old or type(new) is not type(old):
+        return new is old
+    if isinstance(new, np.ndarray):
+        return np.array_equal(new, old, equal_nan=True)
+    if isinstance(new, dict):
+        return list(new) == list(old) and _same(list(new.values()), list(old.values()))
+    if isinstance(new, list):
         return len(new) == len(old) and all(map(_same, new, old))
     return bool(new == old)

@@ -63,11 +63,11 @@ class Figure:
     def caption(self, hint: str = "", *, is_stale: bool = False, **context: Any) -> None:
         chart = self._canvases[0].chart
         legend = [(label, themed(color, self._session.is_dark)) for label, color in (chart.legend if chart else ())]
-        self._heading.show(title=self.title, hint=hint, legend=legend, can_save=chart is not None, **context)
+        self._heading.fill(title=self.title, hint=hint, legend=legend, can_save=chart is not None, **context)
         dim(self.card, is_stale)
 
     def _save(self, file_format: str) -> None:
-        charts = [chart for canvas in self._canvases if (chart := canvas.redraw(None))]
+        charts = [chart for canvas in self._canvases if (chart := canvas.drawn())]
         name = f"{file_stem(self.title).lower()}.{file_format}"
         if charts:
             self._session.in_background(

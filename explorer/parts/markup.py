@@ -42,7 +42,7 @@ class Markup(JSComponent):
             actions or {},
         )
 
-    def show(self, **context: Any) -> None:
+    def fill(self, **context: Any) -> None:
         self.html = self._template.render(**context)
 
     def download(self, name: str, content: bytes) -> None:

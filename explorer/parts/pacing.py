@@ -11,7 +11,7 @@ from panel.io.state import set_curdoc
 class Pacer:
     def __init__(self, document: Any) -> None:
         self._document, self._loop = document, document.session_context.server_context.application_context.io_loop
-        self._changes: deque[Callable[[], None]] = deque()
+        self._changes: deque[Callable[[], object]] = deque()
         self._refresh: Callable[[], None] | None = None
         self._is_due = False
 
@@ -24,7 +24,7 @@ class Pacer:
         self._refresh = None
         self._changes.clear()
 
-    def schedule(self, change: Callable[[], None]) -> None:
+    def schedule(self, change: Callable[[], object]) -> None:
         """From any thread. Changes run in order, and a refresh follows them."""
         self._changes.append(change)
         self.wake()
@@ -39,13 +39,20 @@ class Pacer:
             self._document.add_next_tick_callback(self._take_turn)
 
     def _take_turn(self) -> None:
-        with set_curdoc(self._document):
-            try:
-                while self._changes:
-                    self._changes.popleft()()
-            finally:
-                self._is_due = False
-                if self._changes:
-                    self.wake()
-            if self._refresh:
-                self._refresh()
+        self._document.hold("combine")
+        try:
+            with set_curdoc(self._document):
+                self._apply_changes()
+                if self._refresh:
+                    self._refresh()
+        finally:
+            self._document.unhold()
+
+    def _apply_changes(self) -> None:
+        try:
+            while self._changes:
+                self._changes.popleft()()
+        finally:
+            self._is_due = False
+            if self._changes:
+                self.wake()

@@ -52,13 +52,13 @@ class Advanced:
 
     def refresh(self) -> None:
         form = self._session.form
-        self.button.show(is_open=self._is_open)
+        self.button.fill(is_open=self._is_open)
         self.layout.visible = self._is_open
         if self._is_open:
             if self._built_for != (form.mode, form.grids):
                 self._built_for, self._fields = (form.mode, form.grids), Fields(self._session)
                 self.layout.objects = self._inputs()
-            self._switch.show(switch=_SWITCHES.get(form.mode), form=form)
+            self._switch.fill(switch=_SWITCHES.get(form.mode), form=form)
             self._fields.refresh()
 
     def _toggle(self, _: str) -> None:
@@ -80,7 +80,7 @@ class Advanced:
         parts: list[Any] = []
         for title, inputs in filter(lambda group: group[1], groups.items()):
             parts.append(heading := Markup(self._session, "section"))
-            heading.show(title=title)
+            heading.fill(title=title)
             parts += [row(*inputs[start : start + 2], weight=None) for start in range(0, len(inputs), 2)]
         return [*parts, self._switch]
 
@@ -89,7 +89,7 @@ class Advanced:
         return self._fields.text(f"priors.{name}", title_of(name), _PRIOR_TIP.format(example), typed.written(default))
 
     def _setup(self, kind: Any) -> list[Any]:
-        inputs = []
+        inputs: list[Any] = []
         for each in fields(kind):
             described = (
                 f"{kind.__name__.lower()}.{each.name}",

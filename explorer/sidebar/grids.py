@@ -39,7 +39,7 @@ class GridList:
         self._choices = {grid if isinstance(grid, str) else f"upload {id(grid)}": grid for grid in titles}
         grids = [(key, titles[grid], grid in form.grids, color_of(grid)) for key, grid in self._choices.items()]
         self.layout.visible = form.mode != "dataset"
-        self.layout.show(grids=grids, absent=absent, form=form, selections=SELECTIONS, jobs=session.jobs.running)
+        self.layout.fill(grids=grids, absent=absent, form=form, selections=SELECTIONS, jobs=session.jobs.running)
 
     def _toggle(self, key: str) -> None:
         if key in self._choices:

@@ -34,7 +34,7 @@ class Masks:
         self.layout.visible = form.mode != "dataset"
         self._fields.refresh()
         offers = {name: masks for name, masks in self._presets().items() if not set(masks) <= set(form.masks)}
-        self._chips.show(masks={str(mask): written_mask(mask) for mask in form.masks}, offers=offers)
+        self._chips.fill(masks={str(mask): written_mask(mask) for mask in form.masks}, offers=offers)
 
     def _presets(self) -> dict[str, tuple[Span, ...]]:
         mode = self._session.form.mode

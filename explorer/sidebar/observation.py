@@ -1,5 +1,6 @@
 """Which spectrum, how far away and how bright."""
 
+from collections.abc import Callable
 from typing import Any
 
 import panel_material_ui as mui
@@ -20,12 +21,21 @@ _BAND_TIP = "The 2MASS {} magnitude and its error, such as 15.32 0.05. The flux 
 _ROW_TIP = "The row to retrieve, from 1: of the .npy file of observations if you open one, or else of the test set."
 
 
+class FileInput(mui.FileInput):
+    """Hands each upload on and keeps none. Its parent stays silent about an empty file."""
+
+    receive: Callable[[dict[str, bytes]], None]
+
+    def _update_file(self, filename: Any, mime_type: Any, value: Any) -> None:
+        self.receive(dict(zip(filename or (), value or (), strict=True)))
+
+
 class Observation:
     def __init__(self, session: Session) -> None:
         self._session, fields = session, Fields(session)
         self._fields = fields
         self._subject = Choice("Spectrum", "A bundled example, or a file that you have opened.", self._choose)
-        self._upload = mui.FileInput(
+        self._upload = FileInput(
             label="Open a file",
             uploaded_label="Open a file",
             description=_UPLOAD_TIP,
@@ -37,7 +47,7 @@ class Observation:
             sizing_mode="stretch_width",
             sx={"height": 30, "fontSize": 13, "whiteSpace": "nowrap"},
         )
-        self._upload.param.watch(self._open, "value")
+        self._upload.receive = self._open
         self._reading = Markup(session, "reading", {"preview": lambda _: session.param.update(view="preview")})
         self._bands = [fields.text(band, f"{band} (mag)", _BAND_TIP.format(band)) for band in BANDS]
         distance = fields.text("distance", "Distance (pc)", _DISTANCE_TIP, "shape only")
@@ -52,7 +62,7 @@ class Observation:
         form, subjects = self._session.form, list(self._session.forms)
         options = numbered(subject.observations or subject.name for subject in subjects)
         self._subject.show(options, subjects.index(form.subject))
-        self._reading.show(has_file=form.subject.file is not None)
+        self._reading.fill(has_file=form.subject.file is not None)
         self._photometry.visible, self._row.visible = form.mode == "emission", form.mode == "dataset"
         if self._row.visible and not self._row.objects:
             self._row.objects = [self._fields.text("row", "Row", _ROW_TIP, "1")]
@@ -63,7 +73,8 @@ class Observation:
     def _choose(self, index: int) -> None:
         self._session.choose_subject(list(self._session.forms)[index])
 
-    def _open(self, event: Any) -> None:
-        if event.new:
-            open_files(self._session, dict(zip(self._upload.filename, event.new, strict=True)))
-            self._upload.clear()
+    def _open(self, files: dict[str, bytes]) -> None:
+        if files:
+            open_files(self._session, files)
+        else:
+            self._session.complain("The file is empty. Save or download it again.")

@@ -46,8 +46,8 @@ class Sidebar:
         for part in (self._fields, *self._sections):
             part.refresh()
         jobs = list(session.jobs.running.values())
-        self._buttons.show(is_busy=bool(jobs), is_live=session.is_live)
-        self._progress.show(job=jobs[-1] if jobs else None, is_stale=session.is_stale, run=session.run)
+        self._buttons.fill(is_busy=bool(jobs), is_live=session.is_live)
+        self._progress.fill(job=jobs[-1] if jobs else None, is_stale=session.is_stale, run=session.run)
 
     def _toggle_live(self, _: str) -> None:
         self._session.is_live = not self._session.is_live

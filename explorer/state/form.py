@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from hela.errors import InputError
+from hela.examples import GJ570D_DISTANCE, GJ570D_MAGNITUDES, GJ570D_RESOLUTION
 from hela.export.recipe import KELT9B, Recipe
 from hela.grids.catalogue import grid_files, load_named_grid
 from hela.grids.grid import Grid
@@ -85,8 +86,8 @@ class Form:
     def of_example(cls, name: str) -> "Form":
         if name == "kelt9b":
             return cls(examples()[name], (CCF,))
-        values = {"distance": "5.84", "J": "15.32 ± 0.05", "H": "15.27 ± 0.09", "Ks": "15.24 ± 0.16"}
-        values |= {"resolution": "120", "range": "0.8 to 2.4"}
+        values = {band: f"{magnitude} ± {error}" for band, (magnitude, error) in GJ570D_MAGNITUDES.items()}
+        values |= {"distance": str(GJ570D_DISTANCE), "resolution": str(GJ570D_RESOLUTION), "range": "0.8 to 2.4"}
         return cls(examples()[name], (default_grid(),), (BLUE_MASK,), values)
 
     @property

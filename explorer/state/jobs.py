@@ -8,7 +8,7 @@ from typing import Any
 
 from hela.errors import InputError
 
-Schedule = Callable[[Callable[[], None]], None]
+Schedule = Callable[[Callable[[], object]], None]
 """Runs a function later, on the thread that owns the page."""
 
 _SECONDS_BETWEEN_REPORTS = 0.15

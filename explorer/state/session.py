@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import param
@@ -36,18 +37,22 @@ class Mock:
     others: dict[str, Posterior] = field(default_factory=dict)
 
 
+def _watched(default: object = None, doc: str = "") -> Any:
+    return param.Parameter(default, doc=doc)
+
+
 class Session(param.Parameterized):
-    form: Form = param.Parameter()
-    is_live: bool = param.Boolean(True, doc="Whether a change of the form starts training.")
-    view: str = param.String("retrieve")
-    is_dark: bool = param.Boolean(False)
-    problem: str = param.String()
-    history: tuple[Run, ...] = param.Parameter((), doc="The finished runs, newest first.")
-    current: tuple[Run, ...] = param.Parameter((), doc="The latest form's runs, previews included. The first leads.")
-    mock: Mock | None = param.Parameter(doc="The held-out simulation that stands in for the observation.")
-    selected: np.ndarray | None = param.Parameter(doc="Rows of the leading posterior.")
-    catalogue: list[Entry] = param.Parameter()
-    uploaded_grids: tuple[Grid, ...] = param.Parameter(())
+    form: Form = _watched()
+    is_live: bool = _watched(True, "Whether a change of the form starts training.")
+    view: str = _watched("retrieve")
+    is_dark: bool = _watched(False)
+    problem: str = _watched("")
+    history: tuple[Run, ...] = _watched((), "The finished runs, newest first.")
+    current: tuple[Run, ...] = _watched((), "The latest form's runs, previews included. The first leads.")
+    mock: Mock | None = _watched(None, "The held-out simulation that stands in for the observation.")
+    selected: np.ndarray | None = _watched(None, "Rows of the leading posterior.")
+    catalogue: list[Entry] = _watched()
+    uploaded_grids: tuple[Grid, ...] = _watched(())
     changed = param.Event(doc="For what changes in place: jobs, pins and the views' own state.")
 
     def __init__(self, form: Form, schedule: Schedule) -> None:
@@ -126,7 +131,7 @@ class Session(param.Parameterized):
         """The CCF grid stands alone, and each example goes with its own kind of grid."""
         form = self.form
         if grid == CCF or form.mode == "ccf":
-            grids = (default_grid(),) if grid in form.grids else (grid,)
+            grids: tuple[GridChoice, ...] = (default_grid(),) if grid in form.grids else (grid,)
             if form.subject.is_example:
                 form = self.forms[examples()["kelt9b" if CCF in grids else "gj570d"]]
         else:

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from hela.export.recipe import GJ570D, KELT9B, Kind
-from hela.files import bundled
+from hela.examples import GJ570D_FILE
+from hela.export.recipe import KELT9B, Kind
 from hela.highres.mock import mock_transit
 from hela.highres.setup import Instrument, Planet
 from hela.settings import Settings
@@ -42,7 +42,7 @@ class Subject:
 @cache
 def examples() -> dict[str, Subject]:
     return {
-        "gj570d": Subject("gj570d", "GJ 570D (T7.5, SpeX)", SpectrumFile(bundled(GJ570D), name="GJ 570D")),
+        "gj570d": Subject("gj570d", "GJ 570D (T7.5, SpeX)", SpectrumFile(GJ570D_FILE, name="GJ 570D")),
         "kelt9b": Subject("kelt9b", "Mock KELT-9b (simulated)"),
     }
 

@@ -24,7 +24,7 @@ def measurement(text: str, what: str) -> list[float]:
 
 
 def span(text: str, what: str) -> tuple[float, float]:
-    pattern = rf"({_NUMBER})(?:\s*(?:to|[-–:]|,\s)\s*|\s+(?!-))({_NUMBER})(?:\s*[uµμ]m)?"
+    pattern = rf"({_NUMBER})(?:\s*(?:to|[–:]|[-,]\s)\s*|-|\s+)({_NUMBER})(?:\s*[uµμ]m)?"
     low, high = _matched(pattern, text, f"{what} must be two numbers, such as 1.2 to 2.4")
     if low >= high:
         raise InputError(f"{what} {low:g} to {high:g} is empty. Give the lower end first.")

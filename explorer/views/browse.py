@@ -11,7 +11,7 @@ from hela import plots
 from hela.errors import InputError
 from hela.grids.priors import resolve_priors
 from hela.highres.table import NODES
-from hela.plots.chart import Chart, Size
+from hela.plots.chart import Chart, Size, Span
 from hela.plots.labels import title_of
 from hela.simulators.ccf_transit import RANGES
 from hela.simulators.simulator import Simulator
@@ -66,6 +66,7 @@ class BrowseView:
             gap="14px",
             padding="16px 14px",
             overflow="hidden auto",
+            max_width="320px",
         )
         self.layout = screen(row(controls, column(*(figure.card for figure in self._figures), weight=2.7)))
 
@@ -79,12 +80,12 @@ class BrowseView:
         for side, name in zip("xy", self._mapped(), strict=False):
             self._axes[side].show({title_of(each): each for each in browsed.nodes} if browsed else {}, name)
         values = self._sliders.values
-        self._model.show(lambda _: browsed and self._model_chart(browsed), browsed, values, self._model.window)
-        self._map.show(lambda size: browsed and self._map_chart(browsed, size), browsed, values, self._mapped())
+        self._model.show(_model_chart, browsed, values=values, window=self._model.window)
+        self._map.show(_map_chart, browsed, names=self._mapped(), values=values)
         is_missing = browsed is not None and model_at(browsed.simulator, values) is None
         self._figures[0].caption("There is no model here: this is a hole in the grid" * is_missing)
         self._figures[1].caption("Tap to go there" * bool(browsed))
-        self._about.show(browsed=browsed, is_busy="browse" in session.jobs.running, mode=session.form.mode)
+        self._about.fill(browsed=browsed, is_busy="browse" in session.jobs.running, mode=session.form.mode)
 
     def _prepare(self) -> None:
         session, form = self._session, self._session.form
@@ -114,19 +115,21 @@ class BrowseView:
         wanted = [name for name in (self._chosen.get("x", names and names[0]), self._chosen.get("y")) if name in names]
         return (list(dict.fromkeys(wanted + names)) * 2)[:2]
 
-    def _model_chart(self, browsed: Browsed) -> Chart:
-        label, model = browsed.simulator.sources[0].title, model_at(browsed.simulator, self._sliders.values)
-        models = {} if model is None else {label: model}
-        return plots.models_over_data({label: browsed.simulator}, models, browsed.data, window=self._model.window)
-
-    def _map_chart(self, browsed: Browsed, size: Size | None) -> Chart:
-        across, up = self._mapped()
-        color = color_of(browsed.simulator.sources[0].name)
-        return plots.node_map(browsed.nodes, across, up, self._sliders.values, color=color, size=size)
-
     def _tap(self, x: float, y: float) -> None:
         if self._map.chart and (tile := self._map.chart.tile_at(x, y)):
             self._sliders.move(dict(zip(tile.key, tile.values(x, y), strict=True)))
+
+
+def _model_chart(browsed: Browsed, values: Mapping[str, float], window: Span | None) -> Chart:
+    label, model = browsed.simulator.sources[0].title, model_at(browsed.simulator, values)
+    return plots.models_over_data(
+        {label: browsed.simulator}, {} if model is None else {label: model}, browsed.data, window=window
+    )
+
+
+def _map_chart(browsed: Browsed, names: list[str], values: Mapping[str, float], size: Size | None) -> Chart:
+    color = color_of(browsed.simulator.sources[0].name)
+    return plots.node_map(browsed.nodes, names[0], names[1], values, color=color, size=size)
 
 
 def _browse(plan: Plan, job: Job) -> Browsed:

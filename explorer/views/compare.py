@@ -8,7 +8,7 @@ import numpy as np
 from hela import plots
 from hela.errors import InputError
 from hela.forest import Forest
-from hela.plots.chart import Chart, Size
+from hela.plots.chart import Chart
 from hela.retrieval.comparison import Comparison, compare_live
 from hela.retrieval.retriever import Retriever
 from hela.simulators.parameter import label_of
@@ -72,9 +72,15 @@ class CompareView:
             is_stale = plan is not None
         grids = [(title, grid in self._grids, color_of(grid)) for grid, title in ready_grids(session).items()]
         is_busy = "compare" in session.jobs.running
-        self._bar.show(grids=grids, mode=session.form.mode, is_stale=is_stale, is_busy=is_busy, count=len(self._pairs))
+        self._bar.fill(grids=grids, mode=session.form.mode, is_stale=is_stale, is_busy=is_busy, count=len(self._pairs))
         for name, canvas in self._matrices.items():
-            canvas.show(partial(self._matrix, name), list(self._pairs.values()), plan, cell)
+            pairs = [pair for key, pair in self._pairs.items() if key[0] == name]
+            canvas.show(
+                plots.comparison_matrix,
+                pairs,
+                titles=self._titles,
+                marked=cell[1:] if cell and cell[0] == name else None,
+            )
             self._figures[name].caption(self._describe(name), is_stale=is_stale)
         cells = {
             f"{name}: trained on {self._titles[train]}, tested on {self._titles[test]}": index
@@ -82,15 +88,15 @@ class CompareView:
         }
         self._picker.show(cells or {"Nothing compared yet": 0}, list(self._pairs).index(cell) if cell else 0)
         pair = self._pairs[cell] if cell else None
-        self._mocks.show(lambda size: pair and plots.predicted_vs_real(pair.validation, size=size), pair)
+        self._mocks.show(plots.predicted_vs_real, pair and pair.validation)
         self._mocks_figure.caption(
             f"{len(pair.mocks)} mocks, where the grids overlap" if pair else "", is_stale=is_stale
         )
         trained = {
             self._titles[each.train]: each.retriever for key, each in self._pairs.items() if cell and key[0] == cell[0]
         }
-        self._models.show(lambda _: pair and self._overlaid(pair, trained), pair, list(trained))
-        self._importances.show(lambda _: pair and plots.importances(trained), pair, list(trained))
+        self._models.show(self._overlaid, pair, trained=trained)
+        self._importances.show(plots.importances, trained)
         self._models_figure.caption(is_stale=is_stale)
 
     def _asked(self) -> Plan:
@@ -128,13 +134,6 @@ class CompareView:
             self._cell = name, pair.train, pair.test
         self._session.touch()
 
-    def _matrix(self, name: str, size: Size | None) -> Chart | None:
-        if self._plan is None or (name == RANGES[1] and not self._plan.settings.masks):
-            return None
-        pairs = [pair for cell, pair in self._pairs.items() if cell[0] == name]
-        marked = self._cell[1:] if self._cell and self._cell[0] == name else None
-        return plots.comparison_matrix(pairs, titles=self._titles, marked=marked, size=size)
-
     def _describe(self, name: str) -> str:
         if self._plan is None:
             return ""
@@ -167,8 +166,8 @@ class CompareView:
 
     def _tap(self, name: str, x: float, y: float) -> None:
         chart = self._matrices[name].chart
-        if chart and (tile := chart.tile_at(x, y)) and (name, *tile.key) in self._pairs:
-            self._open(list(self._pairs).index((name, *tile.key)))
+        if chart and (tile := chart.tile_at(x, y)) and (cell := (name, tile.key[0], tile.key[1])) in self._pairs:
+            self._open(list(self._pairs).index(cell))
 
     def _open(self, index: int) -> None:
         self._cell = list(self._pairs)[index] if self._pairs else None

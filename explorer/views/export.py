@@ -24,8 +24,8 @@ class ExportView:
     def refresh(self) -> None:
         session, run = self._session, self._session.run
         recipe = run.plan.recipe() if run and run.is_final else None
-        self._files.show(session=session, is_ready=recipe is not None, files=self._makers())
-        self._recipe.show(
+        self._files.fill(session=session, is_ready=recipe is not None, files=self._makers())
+        self._recipe.fill(
             script=recipe and export.python_script(recipe),
             command=recipe and export.command_line(recipe),
             citations=recipe and export.citations(self._results()),

@@ -69,15 +69,13 @@ class PreviewView:
             picker.show(({blank: _UNSET} if value == _UNSET or key == "error_column" else {}) | options, value)
         self._fields.refresh()
         is_busy = "preview" in session.jobs.running
-        self._verdict.show(
+        self._verdict.fill(
             file=file, form=form, reading=reading, trouble=self._trouble or reading.question, is_busy=is_busy
         )
-        self._details.show(file=file, reading=reading, rows=file.first_rows(7))
+        self._details.fill(file=file, reading=reading, rows=file.first_rows(7))
         spectrum, window = reading.spectrum, self._spectrum.window
         quantity = "Transmission" if form.mode == "ccf" else "Flux"
-        self._spectrum.show(
-            lambda _: spectrum and plots.observed(spectrum, quantity=quantity, window=window), spectrum, window
-        )
+        self._spectrum.show(plots.observed, spectrum, quantity=quantity, window=window)
         self._figure.caption("" if spectrum else "It appears once the file can be read")
 
     def _read(self, file: SpectrumFile, _: Job) -> tuple[Reading, str]:

@@ -1,6 +1,7 @@
 """The result: its numbers, the fit, the importances, the corner plot and predicted against real, all linked."""
 
 import math
+from typing import Any
 
 from hela import plots
 from hela.errors import InputError
@@ -10,7 +11,6 @@ from hela.plots.posteriors import rows_within
 from hela.retrieval.posterior import Posterior
 from hela.retrieval.retriever import Result
 from hela.settings import Settings
-from hela.spectra.spectrum import Spectrum
 
 from ..parts.canvas import Canvas, Strip
 from ..parts.layout import Figure, card, column, row, screen
@@ -39,7 +39,8 @@ class RetrieveView:
             session, "Posterior", self._corner, weight=2.05, actions={"unselect": self._unselect}
         )
         self._mocks_figure = Figure(session, "Predicted vs real", self._mocks)
-        self._runs, self._transit = RunList(session), None
+        self._runs = RunList(session)
+        self._transit: TransitRow | None = None
         left = column(self._fit_figure.card, self._mocks_figure.card, weight=1.42)
         body = row(left, column(self._corner_figure.card, self._runs.layout))
         self.layout = column(screen(card(self._headline, weight=None, padding="6px 14px"), body), weight=None)
@@ -49,7 +50,7 @@ class RetrieveView:
         is_stale, is_training = session.is_stale, "train" in session.jobs.running
         results, posteriors, colors, truth = self._content()
         first = next(iter(results.values()), None)
-        self._headline.show(
+        self._headline.fill(
             result=first,
             summary=first and summary_of(first.posterior),
             session=session,
@@ -59,26 +60,13 @@ class RetrieveView:
         )
         self._runs.refresh(first)
 
-        masking, window, selected = _masking(session), self._fit.window, session.selected
-        along = {"masking": masking, "window": window}
-        inputs = list(results.items()), masking, window, colors
-        self._fit.show(
-            lambda _: first and plots.fit(results, selected=selected, colors=colors, **along), selected, *inputs
-        )
-        self._residuals.show(lambda _: first and plots.residuals(results, colors=colors, **along), *inputs)
-        self._importances.show(
-            lambda _: first and plots.importances(first.retriever, spectrum=first.spectrum, **along),
-            *(first and (first.retriever, first.spectrum), masking, window),
-        )
-        self._corner.show(
-            lambda size: first and plots.corner(posteriors, truth=truth, selected=selected, colors=colors, size=size),
-            *(list(posteriors.items()), selected, colors),
-        )
-        marked = mock.row if mock else None
-        self._mocks.show(
-            lambda size: first and plots.predicted_vs_real(first.retriever.validation, marked=marked, size=size),
-            *(first and first.retriever, marked),
-        )
+        masking, selected, retriever = _masking(session), session.selected, first.retriever if first else None
+        along: dict[str, Any] = {"masking": masking, "window": self._fit.window}
+        self._fit.show(plots.fit, results, selected=selected, colors=colors, **along)
+        self._residuals.show(plots.residuals, results, colors=colors, **along)
+        self._importances.show(plots.importances, retriever, spectrum=first and first.spectrum, **along)
+        self._corner.show(plots.corner, posteriors, truth=truth, selected=selected, colors=colors)
+        self._mocks.show(plots.predicted_vs_real, retriever and retriever.validation, marked=mock and mock.row)
 
         axis = first and first.retriever.simulator.axis
         is_sequence = bool(axis and "species" in axis.details)
@@ -118,8 +106,7 @@ class RetrieveView:
         session, chart = self._session, self._corner.chart
         shown = session.mock or session.run
         if shown and chart and (tile := chart.tile_at(sum(x) / 2, sum(y) / 2)):
-            if set(tile.key) <= set(shown.result.posterior.samples):
-                session.selected = rows_within(shown.result.posterior, tile, x, y)
+            session.selected = rows_within(shown.result.posterior, tile, x, y)
 
     def _unselect(self, *_: object) -> None:
         self._session.selected = None
@@ -146,15 +133,9 @@ class TransitRow:
         self.layout = column(*(figure.card for figure in self._figures), weight=None, height="520px")
 
     def refresh(self, result: Result, masking: Settings | None, is_stale: bool) -> None:
-        spectrum: Spectrum | None = result.spectrum
         window = self._spectrum.window
-        self._spectrum.show(
-            lambda _: spectrum and plots.observed(spectrum, quantity="Transmission", masking=masking, window=window),
-            spectrum,
-            masking,
-            window,
-        )
-        self._groups.show(lambda size: plots.grouped_importances(result.retriever, size=size), result.retriever)
+        self._spectrum.show(plots.observed, result.spectrum, quantity="Transmission", masking=masking, window=window)
+        self._groups.show(plots.grouped_importances, result.retriever)
         self._figures[0].caption("Drag to mask")
         self._figures[1].caption(is_stale=is_stale)
 

@@ -32,7 +32,7 @@ class RunList:
 
     def refresh(self, result: Result | None) -> None:
         session, colors = self._session, self._session.colors()
-        self._list.show(
+        self._list.fill(
             result=result,
             session=session,
             colors={run: colors[label] for label, run in session.shown.items()},
@@ -40,5 +40,5 @@ class RunList:
             written_mask=written_mask,
         )
 
-    def _on_run(self, act: Callable[[Run], None]) -> Action:
+    def _on_run(self, act: Callable[[Run], object]) -> Action:
         return lambda number: [act(run) for run in self._session.history if str(run.number) == number]

@@ -1,6 +1,7 @@
 """Whether the error bars are honest: coverage, ranks, mocks at chosen parameters, and the other inference methods."""
 
 from hela import baselines, plots
+from hela.baselines.baseline import Baseline
 from hela.retrieval.posterior import Posterior
 from hela.simulators.simulator import Tails
 
@@ -13,6 +14,8 @@ from ..state.runs import Run
 from ..state.session import Mock, Session
 from .run_list import summary_of
 
+_FOREST = "Random forest"
+
 
 class ValidateView:
     def __init__(self, session: Session) -> None:
@@ -21,6 +24,7 @@ class ValidateView:
         self._mock: Mock | None = None
         self._tails: Tails = "gaussian"
         self._seed = 0
+        self._prepared: dict[str, Baseline] = {}
         self._coverage, self._ranks = Canvas(session, "coverage"), Canvas(session, "ranks")
         self._fit, self._corner = Strip(session, "mock-fit"), Canvas(session, "mock-corner")
         self._target = Markup(session, "target", {"target": self._choose_target})
@@ -43,30 +47,22 @@ class ValidateView:
     def refresh(self) -> None:
         session, run = self._session, self._session.run
         if run is not self._run:
-            self._run, self._mock = run, None
+            self._run, self._mock, self._prepared = run, None, {}
         can_mock = run is not None and run.plan.subject.dataset is None
         if run and can_mock:
             medians = {name: each["median"] for name, each in summary_of(run.result.posterior).items()}
             self._sliders.show(run.result.retriever.simulator.parameters, medians)
         self._sliders.layout.visible = can_mock
-        retriever, shown, is_stale = run and run.result.retriever, self._mock or run, session.is_stale
-        self._coverage.show(lambda size: retriever and plots.coverage(retriever.validation, size=size), retriever)
-        self._ranks.show(lambda size: retriever and plots.ranks(retriever.validation, size=size), retriever)
+        retriever, shown, is_stale = run.result.retriever if run else None, self._mock or run, session.is_stale
+        self._coverage.show(plots.coverage, retriever and retriever.validation)
+        self._ranks.show(plots.ranks, retriever and retriever.validation)
 
         colors = session.colors()
-        colors["Random forest"] = colors.get(next(iter(session.shown), ""), "")
-        posteriors = {"Random forest": shown.result.posterior, **shown.others} if shown else {}
-        truth, window = self._mock.truth if self._mock else run.plan.truth() if run else {}, self._fit.window
-        self._fit.show(
-            lambda _: shown and plots.fit({"Random forest": shown.result}, colors=colors, window=window),
-            shown,
-            window,
-            colors,
-        )
+        colors[_FOREST] = colors.get(next(iter(session.shown), ""), "")
+        truth = self._mock.truth if self._mock else run.plan.truth() if run else {}
+        self._fit.show(plots.fit, shown and {_FOREST: shown.result}, colors=colors, window=self._fit.window)
         self._corner.show(
-            lambda size: shown and plots.corner(posteriors, truth=truth, colors=colors, size=size),
-            list(posteriors.items()),
-            colors,
+            plots.corner, shown and {_FOREST: shown.result.posterior, **shown.others}, truth=truth, colors=colors
         )
 
         count = (
@@ -82,8 +78,8 @@ class ValidateView:
         methods = {
             name: (title, baselines.why_unavailable(name, simulator)) for name, title in baselines.TITLES.items()
         }
-        self._target.show(can_mock=can_mock, is_mock=self._mock is not None)
-        self._controls.show(
+        self._target.fill(can_mock=can_mock, is_mock=self._mock is not None)
+        self._controls.fill(
             can_mock=can_mock, tails=self._tails, methods=methods, shown=shown, jobs=session.jobs.running
         )
 
@@ -113,13 +109,14 @@ class ValidateView:
 
     def _add_method(self, name: str) -> None:
         shown, title = self._mock or self._run, baselines.TITLES.get(name)
-        if shown is None or title is None or shown.others.pop(title, None):
+        if shown is None or title is None or shown.others.pop(title, None) is not None:
             self._session.touch()
             return
-        result, retriever = shown.result, shown.result.retriever
+        result, retriever, prepared = shown.result, shown.result.retriever, self._prepared
 
         def work(job: Job) -> Posterior:
-            method = baselines.prepare(name, retriever.simulator, retriever.settings, job.progress)
-            return method.posterior(result.data, job.progress)
+            if name not in prepared:
+                prepared[name] = baselines.prepare(name, retriever.simulator, retriever.settings, job.progress)
+            return prepared[name].posterior(result.data, job.progress)
 
         self._session.in_background(name, work, lambda posterior: shown.others.update({title: posterior}), title)

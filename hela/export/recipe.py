@@ -13,7 +13,6 @@ Kind = Literal["gj570d", "kelt9b", "file", "saved", "dataset"]
 
 KELT9B = {"temperature": 4100, "log_metallicity": 0}
 """The truth behind the mock."""
-GJ570D = "assets/spectra/gj570d.fits.gz"
 _FLAGS = {
     "wavelength_range": "range",
     "masks": "mask",
@@ -66,7 +65,7 @@ def command_line(recipe: Recipe) -> str | None:
     """For a POSIX shell. None where the data are in no spectrum file."""
     if recipe.kind not in ("gj570d", "file"):
         return None
-    located = f'"$(python -c "from hela.files import bundled; print(bundled(\'{GJ570D}\'))")"'
+    located = "\"$(python -c 'import hela.examples as e; print(e.GJ570D_FILE)')\""
     file = located if recipe.kind == "gj570d" else shlex.quote(f"./{recipe.file}")
     given = {**recipe.reading, **recipe.settings.changes()}
     given.pop("transmission", None)  # the CCF grid implies it
@@ -108,7 +107,7 @@ def _opening(recipe: Recipe) -> tuple[list[str], list[str]]:
     """The imports and the statements that define `observation`, and `dataset` if there is one."""
     read = "observation = hela.read_spectrum(\n    {},\n{})"
     if recipe.kind == "gj570d":
-        return ["from hela.files import bundled"], [read.format(f"bundled({GJ570D!r})", _keywords(recipe.reading))]
+        return ["from hela.examples import GJ570D_FILE"], [read.format("GJ570D_FILE", _keywords(recipe.reading))]
     if recipe.kind == "file":
         return [], [read.format(repr(recipe.file), _keywords(recipe.reading))]
     if recipe.kind == "kelt9b":

@@ -7,7 +7,7 @@ from contourpy import contour_generator
 from scipy import fft
 
 from hela.plots.chart import Area, Chart, Dots, Line, Mark, Scale, Size, Text, joined, padded
-from hela.plots.labels import interval_of, shortened, title_of
+from hela.plots.labels import interval_of, number, shortened, title_of
 from hela.plots.palette import HIGHLIGHT, INK, series_colors
 from hela.plots.tiles import BOTTOM, LEFT, Tile, steps, tiled
 from hela.retrieval.posterior import ONE_SIGMA, Posterior
@@ -36,7 +36,7 @@ def corner(
     names, truth = list(names or (each.name for each in first.parameters)), truth or {}
     labelled = {label: each for label, each in labelled.items() if set(names) & set(each.samples)}
     colors = colors or series_colors({label: label for label in labelled})
-    count, titled = len(names), list(labelled)[:3]
+    count, titled = len(names), list(labelled)[:4]
     size = size or (max(420, 80 + 130 * count),) * 2
     scales = {name: _scale(name, labelled, truth.get(name)) for name in names}
     top = 22 + 14 * len(titled)
@@ -53,7 +53,7 @@ def corner(
             marks += tile.frame(x_labels=row == count - 1, y_labels=column == 0 < row)
             shown = {label: each for label, each in labelled.items() if {across, up} <= set(each.samples)}
             for label, posterior in reversed(shown.items()):
-                draw = _contours if row > column else _histogram
+                draw = _estimate if len(posterior.weights) == 1 else _contours if row > column else _histogram
                 marks += draw(tile, posterior, colors[label], posterior is first)
             if selected is not None:
                 marks += _selection(tile, first, selected)
@@ -63,7 +63,7 @@ def corner(
                 for line, label in enumerate(lines):
                     low, median, high = shown[label].quantile(across, ONE_SIGMA)
                     color = colors[label] if len(labelled) > 1 else INK
-                    text = interval_of(median, low, high)
+                    text = interval_of(median, low, high) if len(shown[label].weights) > 1 else number(median, ".4g")
                     marks.append(tile.title(text, line=line, color=color, size=11 if width > 100 else 9))
                 marks.append(tile.title(label_of(across), line=len(lines)))
 
@@ -116,6 +116,14 @@ def _scale(name: str, posteriors: Mapping[str, Posterior], truth: float | None) 
         low = max(low, min(ends.min(), *(prior.low for prior in priors)))
         high = min(high, max(ends.max(), *(prior.high for prior in priors)))
     return Scale(title_of(name), low, high)
+
+
+def _estimate(tile: Tile, posterior: Posterior, color: str, is_first: bool) -> list[Mark]:
+    """One value with no interval, as a plain network gives."""
+    across, up = (posterior.samples[name] for name in tile.key)
+    if tile.key[0] == tile.key[1]:
+        return [Line(*tile.at(across, [0, 2]), color=color, width=2)]
+    return [Dots(*tile.at(across, up), color=color, size=8)]
 
 
 def _contours(tile: Tile, posterior: Posterior, color: str, is_first: bool) -> list[Mark]:
