@@ -107,7 +107,7 @@ class Layout:
             return cells + [""] * (self.width - len(cells))
         return cells if any(cells[self.width :]) else cells[: self.width]
 
-    def units(self, row: str, as_text: list[bool]) -> list[str] | None:
+    def units(self, row: str, as_text: Sequence[bool] = ()) -> list[str] | None:
         """The cells of a row of units, or None for any other row."""
         if not row.lstrip().startswith("#") and _names_one(_cells(row, self.separator), as_text):
             return None
@@ -212,7 +212,7 @@ def _cells(row: str, separator: str) -> list[str]:
     return [cell.strip() for cell in next(_reader([row], separator), [])]
 
 
-def _names_one(cells: list[str], as_text: list[bool]) -> bool:
+def _names_one(cells: list[str], as_text: Sequence[bool]) -> bool:
     """Whether a column that was asked for as text, such as of file names, is filled. Such a row is data."""
     filled = (cell.strip() for cell, is_text_column in zip(cells, as_text, strict=False) if is_text_column)
     return any(not is_missing(cell) and cell[0] not in "([" for cell in filled)
