@@ -90,9 +90,9 @@ def _gj570d(grids: Mapping[str, Grid], paper: dict[str, Any]) -> Iterator[Findin
             yield Value("Figure 5", quantity, published, _share(cut, parameter, spans))
         del result, cut  # a forest of 3,000 trees is large
         full = train(spectrum, grid, distance=GJ570D_DISTANCE, wavelength_range=FULL, priors={"f": 1}, **paper)
-        yield Value(
-            "Figure 3", f"{grid.title}: log g importance below 1 um", "concentrated", _share(full, "logg", [(0, 1)])
-        )
+        peak = full.simulator.axis.values[full.importances["logg"].argmax()]
+        ours = f"{_share(full, 'logg', [(0, 1)])}; highest at {peak:.2f} um"
+        yield Value("Figure 3", f"{grid.title}: log g importance below 1 um", "concentrated", ours)
         yield Drawing(f"figure-3-{name}", plots.importances(full, spectrum=spectrum))
         del full
     yield Drawing("figure-6", plots.corner(posteriors))
