@@ -53,7 +53,8 @@ class Explorer:
         self._slots = {name: column(weight=None, padding="10px", min_width="880px") for name in VIEWS}
         with session.guarded():
             session.form = form_of(self._location.search)
-            session.train()
+            session.is_waiting = True
+            pacer.schedule(session.train)  # once the page has loaded, which training would slow
         document.theme = Theme(json={"attrs": {"Axis": {}}})  # tells the page to leave the axes' styles alone
         self._sidebar = Sidebar(session)
         self.page = mui.Page(
@@ -75,6 +76,7 @@ class Explorer:
         self._refresh()
         session.param.watch(lambda *_: pacer.wake(), list(session.param), onlychanged=False)
         pn.state.onload(lambda: pacer.begin(self._refresh))
+        document.on_event("connection_lost", lambda _: session.jobs.stop())
         document.on_session_destroyed(lambda _: session.jobs.stop(), lambda _: pacer.end())
 
     def _open(self, view: str) -> None:

@@ -44,6 +44,7 @@ def _watched(default: object = None, doc: str = "") -> Any:
 class Session(param.Parameterized):
     form: Form = _watched()
     is_live: bool = _watched(True, "Whether a change of the form starts training.")
+    is_waiting: bool = _watched(False, "Whether the first training has yet to start.")
     view: str = _watched("retrieve")
     is_dark: bool = _watched(False)
     problem: str = _watched("")
@@ -141,7 +142,7 @@ class Session(param.Parameterized):
     def train(self) -> None:
         """Retrieve what the form asks for. What is in the history is not trained again."""
         self.jobs.stop("train")
-        self.param.update(problem="", view="retrieve" if self.view == "preview" else self.view)
+        self.param.update(is_waiting=False, problem="", view="retrieve" if self.view == "preview" else self.view)
         with self.guarded():
             form, plans, history = self.form, self.form.plans(), self.history
             known = [run for plan in plans for run in history if run.plan == plan]

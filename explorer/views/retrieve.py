@@ -47,7 +47,7 @@ class RetrieveView:
 
     def refresh(self) -> None:
         session, run, mock = self._session, self._session.run, self._session.mock
-        is_stale, is_training = session.is_stale, "train" in session.jobs.running
+        is_stale, is_training = session.is_stale, session.is_waiting or "train" in session.jobs.running
         results, posteriors, colors, truth = self._content()
         first = next(iter(results.values()), None)
         self._headline.fill(

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from contourpy import contour_generator
-from scipy import fft
+from scipy import fft, ndimage
 
 from hela.plots.chart import Area, Chart, Dots, Line, Mark, Scale, Size, Text, joined, padded
 from hela.plots.labels import interval_of, number, shortened, title_of
 from hela.plots.palette import HIGHLIGHT, INK, series_colors
 from hela.plots.tiles import BOTTOM, LEFT, Tile, steps, tiled
-from hela.retrieval.posterior import ONE_SIGMA, Posterior
+from hela.retrieval.posterior import ONE_SIGMA, Posterior, weighted_quantiles
 from hela.simulators.parameter import label_of
 
 CONTOURS = (0.95, 0.68)
@@ -85,7 +85,7 @@ def rows_within(posterior: Posterior, tile: Tile, x: Sequence[float], y: Sequenc
     return np.flatnonzero(inside)
 
 
-def density(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _density(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """(y cells, x cells) over the unit square: the samples smoothed with a kernel of their own shape (Scott's rule)."""
     cells = np.histogram2d(y, x, _CELLS, [(0, 1), (0, 1)], weights=weights)[0]
     points = np.vstack([y, x])
@@ -130,14 +130,16 @@ def _contours(tile: Tile, posterior: Posterior, color: str, is_first: bool) -> l
     x, y = (
         (posterior.samples[name] - s.low) / (s.high - s.low) for name, s in zip(tile.key, (tile.x, tile.y), strict=True)
     )
-    cells = density(x, y, posterior.weights)
-    ordered = np.sort(cells, axis=None)[::-1]
+    cells = _density(x, y, posterior.weights)
+    # The levels hold those shares of the samples themselves, which the smoothing would otherwise inflate.
+    at_samples = ndimage.map_coordinates(cells, _CELLS * np.array([y, x]) - 0.5, order=1, mode="nearest")
+    levels = 0.999 * weighted_quantiles(at_samples, posterior.weights, 1 - np.array(CONTOURS))
     centres = np.r_[0, (np.arange(_CELLS) + 0.5) / _CELLS, 1]
     # A rim of zeros closes the contours that run into the panel's edge.
     tracer = contour_generator(tile.left + tile.width * centres, tile.bottom + tile.height * centres, np.pad(cells, 1))
     marks: list[Mark] = []
-    for share in CONTOURS:
-        loops = tracer.lines(ordered[np.searchsorted(np.cumsum(ordered), share * ordered.sum())])
+    for share, level in zip(CONTOURS, levels, strict=True):
+        loops = tracer.lines(level)
         outline = [joined(loop[:, axis] for loop in loops) for axis in (0, 1)]  # type: ignore[call-overload]
         alpha = (0.32 if share == CONTOURS[1] else 0.16) * (1 if is_first else 0.5)
         marks += [Area(*outline, color=color, alpha=alpha), Line(*outline, color=color, width=1.2)]

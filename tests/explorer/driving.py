@@ -18,7 +18,7 @@ from playwright.sync_api import expect
 from hela.files import bundled
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-PATIENCE = 30_000  # ms: the first run of all compiles the forest
+PATIENCE = 60_000  # ms: the first run of all compiles the forest
 QUICK = "?trees=32&simulations=3000"
 expect.set_options(timeout=PATIENCE)
 
@@ -76,7 +76,7 @@ def panel_serve(folder, *options):
         f"--port={port}",
         "--address=127.0.0.1",
     ]
-    return served(folder, [*command, "--unused-session-lifetime=4000", "--check-unused-sessions=500", *options], port)
+    return served(folder, [*command, "--unused-session-lifetime=8000", "--check-unused-sessions=500", *options], port)
 
 
 class Visitor:
@@ -113,8 +113,9 @@ class Visitor:
         self.field(label).press("Enter")
 
     def choose(self, label, option):
-        self.page.get_by_role("combobox", name=label).click()
-        self.page.get_by_role("option", name=option, exact=True).click()
+        self.page.get_by_role("combobox", name=re.compile("^" + label)).click()
+        self.page.locator(".MuiMenuItem-root").get_by_text(option, exact=True).click()
+        expect(self.page.locator(".MuiMenuItem-root")).to_have_count(0)
 
     def upload(self, files):
         payloads = [

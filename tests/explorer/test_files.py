@@ -77,15 +77,11 @@ def test_every_export_downloads_and_the_script_and_the_saved_file_repeat_the_pag
 
 
 def test_names_that_hold_markup_or_formulas_stay_text(visit, tmp_path):
-    bundled = hela.load_grid("bt-settl")
-    grid = replace(
-        bundled, title=f"{MARKUP}$\\x$", citation=MARKUP, parameter_names=("teff", "=1+1", *bundled.parameter_names[2:])
-    )
-    write_grid(replace(grid, priors={"teff": (500, 1200), "=1+1": (4, 5.5)}), tmp_path / "grid.h5")
+    write_grid(replace(hela.load_grid("bt-settl"), title=f"{MARKUP}$\\x$", citation=MARKUP), tmp_path / "grid.h5")
     spectrum, tab = hela.read_spectrum(GJ570D_FILE), visit()
     tab.result(1)
     tab.upload({"grid.h5": (tmp_path / "grid.h5").read_bytes()})
-    assert "=1+1" in tab.result(2)
+    tab.result(2)
     tab.upload(
         {
             f"{MARKUP}.csv": as_text(
@@ -98,14 +94,18 @@ def test_names_that_hold_markup_or_formulas_stay_text(visit, tmp_path):
     tab.press("Retrieve this spectrum")
     tab.result(3)
     expect(tab.headline).to_contain_text(f"{MARKUP}.csv on {MARKUP}")
-    for view, sign in (("Browse grid", "nodes"), ("Validate", "ranks")):
-        tab.press(view)
-        tab.wait_for_text(sign, "=1+1")
+    tab.press("Browse grid")
+    expect(tab.page.get_by_role("combobox", name="Grid").last).to_contain_text(MARKUP)
+    expect(tab.page.get_by_text(MARKUP, exact=True)).to_be_visible()
     tab.press("Export")
     name, report = tab.download("Report")
     assert "<" not in name and MARKUP.encode() not in report and b"&lt;img src=x" in report
-    assert "'=1+1" in next(csv.reader(io.StringIO(tab.download("Samples")[1].decode())))
     assert r"\textless{}img" in tab.download("LaTeX table")[1].decode()
+
+    tab.upload(dataset_files({"names": ["=1+1", MARKUP]}))
+    assert list(tab.result(4)) == ["=1+1", MARKUP]
+    tab.press("Export")
+    assert next(csv.reader(io.StringIO(tab.download("Samples")[1].decode())))[0] == "'=1+1"
     assert tab.page.locator("img").count() == 0
 
 

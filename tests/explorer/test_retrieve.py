@@ -188,6 +188,11 @@ def test_with_retraining_off_a_change_only_marks_the_result_stale(visit):
     assert tab.medians() == before
     tab.press("Train")
     assert "f" not in tab.result(2)
+    tab.page.get_by_role("combobox", name="Method").press("Enter")
+    expect(tab.page.locator(".MuiMenuItem-root")).to_have_count(3)
+    for key in ("End", "Enter"):
+        tab.page.keyboard.press(key)
+    expect(tab.page).to_have_url(re.compile("method=ideal"))
 
 
 def test_the_ccf_grid_overlays_neutrals_and_ions_and_takes_masks(visit):

@@ -57,10 +57,9 @@ def test_memory_levels_off_and_closed_tabs_stop_training(visit, server):
     def memory_after(runs):
         for _ in range(10):
             leaving = visit("?trees=10000&simulations=4000")
-            leaving.page.wait_for_event("websocket")
+            expect(leaving.status).to_contain_text("Growing")
             leaving.page.close()
-            leaving.faults.clear()  # closed in mid-load
-        server.wait_until_idle(30)
+        server.wait_until_idle(10)
         for run in runs:
             seed.fill(str(run))
             seed.press("Enter")
