@@ -53,6 +53,7 @@ class Explorer:
         self._slots = {name: column(weight=None, padding="10px", min_width="880px") for name in VIEWS}
         with session.guarded():
             session.form = form_of(self._location.search)
+            session.forms[session.form.subject] = session.form
             session.is_waiting = True
             pacer.schedule(session.train)  # once the page has loaded, which training would slow
         document.theme = Theme(json={"attrs": {"Axis": {}}})  # tells the page to leave the axes' styles alone

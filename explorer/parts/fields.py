@@ -44,7 +44,7 @@ class Fields:
 
     def text(self, key: str, label: str, tip: str, placeholder: str = "") -> mui.TextInput:
         widget = self._texts[key] = text_input(label, tip, placeholder)
-        widget.param.update(value=self._session.form[key], value_input=self._session.form[key])
+        widget.value = self._session.form[key]
         widget.param.watch(lambda event: self._session.fill(key, event.new), "value")
         return widget
 
@@ -59,7 +59,6 @@ class Fields:
     def refresh(self) -> None:
         form = self._session.form
         for key, widget in self._texts.items():
-            if widget.value != form[key]:
-                widget.param.update(value=form[key], value_input=form[key])
+            widget.value = form[key]
         for key, (choice, options) in self._choices.items():
             choice.show(options, form[key] if form[key] in options.values() else next(iter(options.values())))

@@ -57,7 +57,7 @@ class Figure:
         actions: dict[str, Action] | None = None,
     ) -> None:
         self._session, self.title, self._canvases = session, title, canvases
-        self._heading = Markup(session, "heading", {"save": self._save, **(actions or {})})
+        self._heading = Markup(session, "heading", {"save": self._save, **(actions or {})}, height=26)
         self.card = card(self._heading, *(canvas.pane for canvas in canvases), weight=weight)
 
     def caption(self, hint: str = "", *, is_stale: bool = False, **context: Any) -> None:

@@ -14,7 +14,9 @@ export function render({ model }) {
 
   root.addEventListener("click", (event) => {
     const target = event.target.closest("[data-action]");
-    if (target) model.send_msg({ action: target.dataset.action, value: target.dataset.value ?? "" });
+    if (!target) return;
+    event.preventDefault(); // a checkbox shows what the server says, not what was clicked
+    model.send_msg({ action: target.dataset.action, value: target.dataset.value ?? "" });
   });
   model.on("msg:custom", ({ name, content }) => {
     const link = document.createElement("a");

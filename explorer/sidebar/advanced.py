@@ -4,7 +4,6 @@ from dataclasses import fields
 from functools import partial
 from typing import Any
 
-from hela.errors import InputError
 from hela.highres.setup import Conventions, Instrument, Planet
 from hela.plots.labels import title_of
 from hela.simulators.ccf_transit import RANGES
@@ -46,7 +45,9 @@ class Advanced:
     def __init__(self, session: Session) -> None:
         self._session, self._fields, self._is_open = session, Fields(session), False
         self._built_for: Any = None
-        self.button = Markup(session, "advanced", {"advanced": self._toggle}, sizing_mode="fixed", width=96, height=32)
+        self.button = Markup(
+            session, "advanced", {"advanced": self._toggle}, sizing_mode="fixed", width=96, height=32, align="end"
+        )
         self._switch = Markup(session, "switch", {key: partial(session.toggle, key) for key, *_ in _SWITCHES.values()})
         self.layout = column(weight=None, gap="12px")
 
@@ -67,11 +68,7 @@ class Advanced:
 
     def _inputs(self) -> list[Any]:
         form, text = self._session.form, self._fields.text
-        try:
-            priors = form.default_priors()
-        except InputError:  # training reports the grid that is missing
-            priors = {}
-        groups = {"Priors": [self._prior(name, default) for name, default in priors.items()]}
+        groups = {"Priors": [self._prior(name, default) for name, default in form.default_priors().items()]}
         if form.mode == "emission":
             groups["Object and instrument"] = [text(*_RADIUS), text(*_RESOLUTION)]
         if form.mode == "ccf":

@@ -45,7 +45,7 @@ class Masks:
         if text.strip():
             with self._session.guarded():
                 self._session.add_masks(typed.span(text, "A mask"))
-                self._session.jobs.schedule(lambda: self._typed.param.update(value="", value_input=""))
+                self._session.jobs.schedule(lambda: self._typed.param.update(value=""))
 
     def _add_preset(self, name: str) -> None:
         self._session.add_masks(*self._presets().get(name, ()))

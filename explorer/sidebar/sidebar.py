@@ -47,9 +47,7 @@ class Sidebar:
             part.refresh()
         jobs = list(session.jobs.running.values())
         self._buttons.fill(is_busy=bool(jobs), is_live=session.is_live)
-        self._progress.fill(
-            job=jobs[-1] if jobs else None, is_stale=session.is_stale, run=session.run, is_waiting=session.is_waiting
-        )
+        self._progress.fill(job=jobs[-1] if jobs else None, session=session)
 
     def _toggle_live(self, _: str) -> None:
         self._session.is_live = not self._session.is_live

@@ -1,5 +1,6 @@
 """The sidebar's content as one value, and the retrievals that it asks for."""
 
+from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -158,7 +159,7 @@ class Form:
         if self.mode == "dataset":
             return Settings(**given)
         if priors := self._group("priors"):
-            known = priors.keys() & self.default_priors().keys()
+            known = priors.keys() & (self.default_priors() or priors).keys()
             given["priors"] = {
                 name: typed.prior(priors[name], f"The prior of {label_of(name)}") for name in sorted(known)
             }
@@ -183,10 +184,11 @@ class Form:
         """Every parameter that can be given a prior, with what it has otherwise."""
         if self.mode != "emission":
             return dict(DEFAULT_PRIORS) if self.mode == "ccf" else {}
-        priors = [resolve_priors(resolved(grid)) for grid in self.grids]
-        return {name: next(each[name] for each in priors if name in each) for own in priors for name in own} | {
-            "f": F_RANGE
-        }
+        try:
+            priors = [resolve_priors(resolved(grid)) for grid in self.grids]
+        except InputError:  # a saved result opens without its grid, and training says what is missing
+            return {}
+        return {name: ChainMap(*priors)[name] for own in priors for name in own} | {"f": F_RANGE}
 
     def _group(self, group: str) -> dict[str, str]:
         return {key.partition(".")[2]: text for key, text in self.values.items() if key.startswith(f"{group}.")}

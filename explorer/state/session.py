@@ -99,13 +99,20 @@ class Session(param.Parameterized):
             plans = self.form.plans()
         except InputError:
             return bool(self.current)
-        return any(run.plan not in plans for run in self.current)
+        if any(run.plan not in plans for run in self.current):
+            return True
+        return 0 < len(self.current) < len(plans) and "train" not in self.jobs.running
+
+    @property
+    def is_final(self) -> bool:
+        return all(run.is_final for run in self.current)
 
     def edit(self, form: Form) -> None:
         if form == self.form:
             return
         self.forms[form.subject] = form
-        for old in [subject for subject in self.forms if not subject.is_example][:-MOST_UPLOADS]:
+        others = [subject for subject in self.forms if not subject.is_example and subject is not form.subject]
+        for old in others[: 1 - MOST_UPLOADS]:
             del self.forms[old]
         self.param.update(form=form, problem="")
         if self.is_live and self.view != "preview":

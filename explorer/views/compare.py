@@ -42,7 +42,9 @@ class CompareView:
         self._spectrum: Spectrum | None = None
         self._cell: Cell | None = None
         self._titles: dict[str, str] = {}
-        self._bar = Markup(session, "compare", {"grid": self._toggle, "compare": lambda _: self._start()})
+        self._bar = Markup(
+            session, "compare", {"grid": self._toggle, "compare": lambda _: self._start()}, min_height=30
+        )
         self._matrices = {name: Canvas(session, f"matrix-{name.split()[0].lower()}") for name in RANGES}
         for name, canvas in self._matrices.items():
             canvas.on_tap(partial(self._tap, name))

@@ -38,7 +38,9 @@ class PreviewView:
         snr = self._fields.text(
             "snr", "Signal-to-noise ratio", "Of one pixel. It replaces the error column.", "from the errors"
         )
-        self._verdict = Markup(session, "preview", {"retrieve": lambda _: session.train(), "cancel": self._cancel})
+        self._verdict = Markup(
+            session, "preview", {"retrieve": lambda _: session.train(), "cancel": self._cancel}, min_height=41
+        )
         self._details, self._spectrum = Markup(session, "file"), Strip(session, "preview")
         self._figure = Figure(session, "Spectrum as read", self._spectrum, weight=1.3)
         pickers = row(*(picker.widget for picker in self._pickers.values()), snr, weight=None)

@@ -24,7 +24,7 @@ MASK_TIP = "Drag to mask wavelengths"
 class RetrieveView:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._headline = Markup(session, "headline", {"observation": self._leave_mock})
+        self._headline = Markup(session, "headline", {"observation": self._leave_mock}, min_height=46)
         self._fit = Strip(session, "fit", weight=5, x_labels=False)
         self._residuals = Strip(session, "residuals", weight=1.9, under=self._fit, x_labels=False)
         self._importances = Strip(session, "importances", weight=3.5, under=self._fit)

@@ -91,6 +91,7 @@ def test_names_that_hold_markup_or_formulas_stay_text(visit, tmp_path):
     )
     expect(tab.page.get_by_role("heading", name=f"{MARKUP}.csv")).to_be_visible()
     expect(tab.page.locator("th").last).to_contain_text("img src")
+    tab.choose("Flux unit", "F_lambda")
     tab.press("Retrieve this spectrum")
     tab.result(3)
     expect(tab.headline).to_contain_text(f"{MARKUP}.csv on {MARKUP}")

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import hela
 from explorer.state import runs, typed
 from explorer.state.address import form_of, query_of
 from explorer.state.form import Form
@@ -123,6 +124,24 @@ def test_a_saved_retriever_takes_the_open_spectrum_or_says_that_it_needs_its_own
     session.toggle_grid("ccf")
     open_files(session, files)
     assert "holds no spectrum" in session.settle().problem
+
+
+def test_a_saved_result_opens_without_its_grid(session, tmp_path):
+    session.edit(
+        replace(session.form, grids=(replace(hela.load_grid("bt-settl"), name="gone"),)).filled({"priors.f": "1"})
+    )
+    session.settle().run.result.save(tmp_path / "kept.h5")
+    open_files(session, {"kept.h5": (tmp_path / "kept.h5").read_bytes()})
+    assert session.settle().form.subject.name == "kept.h5" and not session.is_stale and not session.problem
+    session.fill("seed", "1")
+    assert "no grid called 'gone'" in session.settle().problem
+
+
+def test_a_grid_that_was_never_trained_makes_the_result_stale(session):
+    session.toggle_grid("bt-settl")
+    assert not session.is_stale
+    session.jobs.stop()
+    assert session.is_stale
 
 
 def test_each_kind_of_run_has_a_script_that_repeats_it(session, tmp_path, monkeypatch):
