@@ -135,15 +135,15 @@ class Strip(Canvas):
         self.window: Span | None = None
         """The stretch that the user has zoomed to."""
         self._leader: Strip = under or self
-        self._axes = {side: models.LinearAxis(axis_label_standoff=5) for side in "xy"}
-        self._axes["y"].update(axis_label_standoff_mode="axis", axis_label_standoff=46)  # stacked labels line up
+        self._axes = {side: models.LinearAxis(axis_label_standoff=2) for side in "xy"}
+        self._axes["y"].update(axis_label_standoff_mode="axis", axis_label_standoff=51)  # stacked labels line up
         self._axes["x"].visible = x_labels
         self._axes["y"].ticker = (
             models.FixedTicker(ticks=[]) if fixed_ticks else models.BasicTicker(desired_num_ticks=4)
         )
         self.figure.add_layout(self._axes["x"], "below")
         self.figure.add_layout(self._axes["y"], "left")
-        self.figure.update(min_border_left=68, min_border_right=32, min_border_top=4, min_border_bottom=4)
+        self.figure.update(min_border_left=72, min_border_right=32, min_border_top=4, min_border_bottom=4)
         self.figure.update(x_range=self._leader.figure.x_range)
         wheel = models.WheelZoomTool(dimensions="width", description="Zoom with the wheel")
         tools = [models.PanTool(dimensions="width", description="Drag to pan"), wheel]

@@ -13,6 +13,7 @@ from hela.retrieval.validation import Validation
 from hela.simulators.parameter import label_of
 
 _SHARES = ((0, "0"), (0.5, "0.5"), (1, "1"))
+_NARROW_GAP = 16  # between panels that share their y scale
 _RANK_BINS = 10
 _MOST_DOTS = 2000
 _GOOD, _BAD = "#2b83c6", "#d55e00"
@@ -54,13 +55,11 @@ def coverage(validation: Validation, *, size: Size | None = None) -> Chart:
     (levels, held), at68 = validation.coverage_curve(), validation.coverage68
     even = np.linspace(0, 1, 41)
     spread = 2 * np.sqrt(even * (1 - even) / len(validation.truth))
-    for name, curve, place in zip(validation.names, held, places(len(colors), size), strict=True):
-        tile = Tile(
-            *place, Scale("Stated level", 0, 1, _SHARES), Scale("Holds the truth" * (place[0] == LEFT), 0, 1, _SHARES)
-        )
+    for name, curve, place in zip(validation.names, held, places(len(colors), size, gap=_NARROW_GAP), strict=True):
+        tile = Tile(*place, Scale("Stated level", 0, 1, _SHARES), Scale("Coverage", 0, 1, _SHARES))
         tiles.append(tile)
         marks += [
-            *tile.frame(),
+            *tile.frame(y_labels=tile.left == LEFT),
             tile.title(label_of(name), line=1),
             tile.title(f"68% holds {at68[name]:.0%}", color=MUTED, size=10),
             Area(
@@ -78,11 +77,13 @@ def ranks(validation: Validation, *, size: Size | None = None) -> Chart:
     marks, tiles, edges = list[Mark](), [], np.linspace(0, 1, _RANK_BINS + 1)
     heights = [np.histogram(column, edges, density=True)[0] for column in validation.ranks().T]
     top, spread = max(2.0, 1.1 * np.max(heights)), 2 * np.sqrt((_RANK_BINS - 1) / len(validation.truth))
-    for name, height, place in zip(validation.names, heights, places(len(colors), size, top=22), strict=True):
-        tile = Tile(*place, Scale("Rank of the truth", 0, 1, _SHARES), Scale("Density" * (place[0] == LEFT), 0, top))
+    for name, height, place in zip(
+        validation.names, heights, places(len(colors), size, top=22, gap=_NARROW_GAP), strict=True
+    ):
+        tile = Tile(*place, Scale("Truth's rank", 0, 1, _SHARES), Scale("Density", 0, top))
         tiles.append(tile)
         marks += [
-            *tile.frame(),
+            *tile.frame(y_labels=tile.left == LEFT),
             tile.title(label_of(name)),
             Area(*tile.at(*box(0, 1, 1 - spread, 1 + spread)), color=MUTED, alpha=0.2),
             Area(*tile.at(*steps(edges, height)), color=colors[name], alpha=0.3),

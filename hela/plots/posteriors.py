@@ -64,7 +64,9 @@ def corner(
                     low, median, high = shown[label].quantile(across, ONE_SIGMA)
                     color = colors[label] if len(labelled) > 1 else INK
                     text = interval_of(median, low, high) if len(shown[label].weights) > 1 else number(median, ".4g")
-                    marks.append(tile.title(text, line=line, color=color, size=11 if width > 100 else 9))
+                    marks.append(
+                        tile.title(text, line=line, may_overhang=True, color=color, size=11 if width > 100 else 9)
+                    )
                 marks.append(tile.title(label_of(across), line=len(lines)))
 
     key = [(label, colors[label]) for label in labelled if label] + [("True value", HIGHLIGHT)] * bool(truth)
@@ -101,8 +103,11 @@ def _density(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def _node_spacing(values: np.ndarray) -> float:
-    nodes = np.unique(values.round(9))
-    return float(np.median(np.diff(nodes))) if 1 < len(nodes) < min(_CELLS, len(values) / 4) else 0.0
+    """Of values in units of their panel's width: 0 unless they sit on a few nodes."""
+    nodes = np.unique(values[(values >= 0) & (values <= 1)].round(9))
+    if not 1 < len(nodes) < min(_CELLS, len(values) / 4):
+        return 0.0
+    return max(float(np.median(np.diff(nodes))), 1 / _CELLS)
 
 
 def _scale(name: str, posteriors: Mapping[str, Posterior], truth: float | None) -> Scale:
@@ -149,8 +154,8 @@ def _contours(tile: Tile, posterior: Posterior, color: str, is_first: bool) -> l
 def _binned(tile: Tile, posterior: Posterior) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The samples, their bins' edges, and each bin's weight."""
     values, span = posterior.samples[tile.key[0]], tile.x.high - tile.x.low
-    if spacing := _node_spacing(values):
-        edges = np.arange(values.min() - spacing / 2, values.max() + spacing, spacing)
+    if spacing := span * _node_spacing((values - tile.x.low) / span):
+        edges = np.arange(values[values >= tile.x.low].min() - spacing / 2, tile.x.high + spacing, spacing)
     else:
         low, high = posterior.quantile(tile.key[0], [0.25, 0.75])
         width = 2.5 * (high - low) * (posterior.weights**2).sum() ** (1 / 3)

@@ -61,10 +61,12 @@ class Tile:
             marks.append(Text(left - LEFT + 9, bottom + self.height / 2, [label], upright=True))
         return marks
 
-    def title(self, text: str, *, line: int = 0, **style: Any) -> Text:
-        """Above the panel. Lines count upward."""
-        fitted = shortened(text, self.width + 24, style.get("size", 11))
-        return Text(self.left + self.width / 2, self.bottom + self.height + 9 + 14 * line, [fitted], **style)
+    def title(self, text: str, *, line: int = 0, may_overhang: bool = False, **style: Any) -> Text:
+        """Above the panel. Lines count upward. One that is too long is cut, or may overhang to the right."""
+        level, size = self.bottom + self.height + 9 + 14 * line, style.get("size", 11)
+        if may_overhang and shortened(text, self.width + 12, size) != text:
+            return Text(self.left, level, [text], align="left", **style)
+        return Text(self.left + self.width / 2, level, [shortened(text, self.width + 24, size)], **style)
 
 
 def tiled(marks: Sequence[Mark], tiles: Sequence[Tile], size: Size, legend: Sequence[tuple[str, str]] = ()) -> Chart:

@@ -60,7 +60,7 @@ def test_validate_shows_coverage_retrieves_mocks_and_overlays_nested_sampling(vi
     tab.result()
     tab.press("Validate")
     tab.wait_for_text("coverage", "68% holds")
-    tab.wait_for_text("ranks", "Rank of the truth")
+    tab.wait_for_text("ranks", "Truth's rank")
     slider = tab.page.get_by_role("slider").first
     for _ in range(3):
         slider.press("PageUp")
