@@ -3,7 +3,7 @@
 Run as `python -m benchmarks.explorer` from the checkout, on a quiet machine; it needs the test extra and `chromium` on
 PATH. Times are wall-clock seconds, from the user's input to the first frame that shows the answer. No other tool has
 such a page, so the peer is the engine alone doing the same work, which shows what the page adds.
-`--memory` adds 50 retrains and 20 closed tabs, which take about four minutes.
+`--memory` adds 50 retrains and 20 closed tabs, which take a few minutes.
 """
 
 import statistics

@@ -137,7 +137,7 @@ class Strip(Canvas):
         self._leader: Strip = under or self
         self._axes = {side: models.LinearAxis(axis_label_standoff=2) for side in "xy"}
         self._axes["y"].update(axis_label_standoff_mode="axis", axis_label_standoff=51)  # stacked labels line up
-        self._axes["x"].visible = x_labels
+        self._axes["x"].update(visible=x_labels, ticker=models.BasicTicker(desired_num_ticks=9))
         self._axes["y"].ticker = (
             models.FixedTicker(ticks=[]) if fixed_ticks else models.BasicTicker(desired_num_ticks=4)
         )
@@ -185,7 +185,9 @@ class Strip(Canvas):
             if labels and isinstance(axis.ticker, models.FixedTicker):
                 axis.ticker.ticks = list(labels)  # a new model would make Bokeh walk the whole document
             elif labels or isinstance(axis.ticker, models.FixedTicker):
-                axis.ticker = models.FixedTicker(ticks=list(labels)) if labels else models.BasicTicker()
+                axis.ticker = (
+                    models.FixedTicker(ticks=list(labels)) if labels else models.BasicTicker(desired_num_ticks=9)
+                )
             axis.major_label_overrides = labels
 
 

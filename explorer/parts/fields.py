@@ -6,6 +6,7 @@ from typing import Any
 import panel_material_ui as mui
 
 from ..state.session import Session
+from .markup import Markup
 
 _COMPACT: dict[str, Any] = {"size": "small", "margin": 0, "sizing_mode": "stretch_width", "styles": {"min-width": "0"}}
 
@@ -23,17 +24,21 @@ def numbered(labels: Iterable[str]) -> dict[str, int]:
 
 
 class Choice:
-    """A drop-down list that calls `chosen` for the user's choices only."""
+    """A drop-down list. It is the browser's own, because Material's does not open from the keyboard before 0.18."""
 
-    def __init__(self, label: str, tip: str, chosen: Callable[[Any], None]) -> None:
-        self.widget = mui.Select(label=label, description=tip, **_COMPACT)
-        self._value: Any = None
-        self.widget.param.watch(lambda event: None if event.new == self._value else chosen(event.new), "value")
+    def __init__(self, session: Session, label: str, tip: str, chosen: Callable[[Any], None]) -> None:
+        self.widget = Markup(session, "choice", {"choose": self._choose}, height=33, align="end")
+        self.value: Any = None
+        self._label, self._tip, self._chosen = label, tip, chosen
+        self._options: Mapping[str, Any] = {}
 
     def show(self, options: Mapping[str, Any], value: Any) -> None:
-        self._value = value
-        if (self.widget.options, self.widget.value) != (options, value):
-            self.widget.param.update(options=dict(options), value=value)
+        self._options, self.value = options, value
+        self.widget.fill(label=self._label, tip=self._tip, options=options, value=value)
+
+    def _choose(self, place: str) -> None:
+        for value in [value for index, value in enumerate(self._options.values()) if str(index) == place]:
+            self._chosen(value)
 
 
 class Fields:
@@ -48,10 +53,12 @@ class Fields:
         widget.param.watch(lambda event: self._session.fill(key, event.new), "value")
         return widget
 
-    def choice(self, key: str, label: str, tip: str, options: Mapping[str, str]) -> mui.Select:
+    def choice(self, key: str, label: str, tip: str, options: Mapping[str, str]) -> Markup:
         """The first option is the default."""
         default = next(iter(options.values()))
-        choice = Choice(label, tip, lambda value: self._session.fill(key, "" if value == default else value))
+        choice = Choice(
+            self._session, label, tip, lambda value: self._session.fill(key, "" if value == default else value)
+        )
         self._choices[key] = choice, options
         self.refresh()
         return choice.widget

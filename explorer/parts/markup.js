@@ -1,4 +1,4 @@
-// Shows HTML from the server. Any element with data-action reports its clicks, and a message downloads a file.
+// Shows HTML from the server. Any element with data-action reports its use, and a message downloads a file.
 export function render({ model }) {
   const root = document.createElement("div");
   root.className = "markup";
@@ -13,11 +13,12 @@ export function render({ model }) {
   }
 
   root.addEventListener("click", (event) => {
-    const target = event.target.closest("[data-action]");
+    const target = event.target.closest("[data-action]:not(select)");
     if (!target) return;
     event.preventDefault(); // a checkbox shows what the server says, not what was clicked
     model.send_msg({ action: target.dataset.action, value: target.dataset.value ?? "" });
   });
+  root.addEventListener("change", ({ target }) => model.send_msg({ action: target.dataset.action, value: target.value }));
   model.on("msg:custom", ({ name, content }) => {
     const link = document.createElement("a");
     link.href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));

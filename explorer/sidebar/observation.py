@@ -34,7 +34,7 @@ class Observation:
     def __init__(self, session: Session) -> None:
         self._session, fields = session, Fields(session)
         self._fields = fields
-        self._subject = Choice("Spectrum", "A bundled example, or a file that you have opened.", self._choose)
+        self._subject = Choice(session, "Spectrum", "A bundled example, or a file that you have opened.", self._choose)
         self._upload = FileInput(
             label="Open a file",
             uploaded_label="Open a file",

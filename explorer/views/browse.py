@@ -49,9 +49,10 @@ class BrowseView:
         self._plan: Plan | None = None
         self._browsed: Browsed | None = None
         self._chosen: dict[str, Any] = {}
-        self._grid = Choice("Grid", "The grid to look through.", partial(self._choose, "grid"))
+        self._grid = Choice(session, "Grid", "The grid to look through.", partial(self._choose, "grid"))
         self._axes = {
-            side: Choice(f"Map's {side} axis", "A parameter to map.", partial(self._choose, side)) for side in "xy"
+            side: Choice(session, f"Map's {side} axis", "A parameter to map.", partial(self._choose, side))
+            for side in "xy"
         }
         self._sliders, self._about = Sliders(session.touch, while_dragging=True), Markup(session, "browse")
         self._model, self._map = Strip(session, "model"), Canvas(session, "nodes")

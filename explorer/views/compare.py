@@ -48,7 +48,9 @@ class CompareView:
         self._matrices = {name: Canvas(session, f"matrix-{name.split()[0].lower()}") for name in RANGES}
         for name, canvas in self._matrices.items():
             canvas.on_tap(partial(self._tap, name))
-        self._picker = Choice("Cell", "The pair of grids to look at. Tapping a cell does the same.", self._open)
+        self._picker = Choice(
+            session, "Cell", "The pair of grids to look at. Tapping a cell does the same.", self._open
+        )
         self._mocks, self._models = Canvas(session, "pair"), Strip(session, "models", x_labels=False)
         self._importances = Strip(session, "grid-importances", weight=1.3, under=self._models)
         self._figures = {

@@ -34,7 +34,7 @@ class PreviewView:
         self._session, self._fields = session, Fields(session)
         self._asked: Any = None
         self._reading, self._trouble = Reading(), ""
-        self._pickers = {key: Choice(*texts, partial(self._pick, key)) for key, texts in _PICKERS.items()}
+        self._pickers = {key: Choice(session, *texts, partial(self._pick, key)) for key, texts in _PICKERS.items()}
         snr = self._fields.text(
             "snr", "Signal-to-noise ratio", "Of one pixel. It replaces the error column.", "from the errors"
         )
@@ -91,7 +91,7 @@ class PreviewView:
 
     def _pick(self, key: str, value: str) -> None:
         """The reader takes the three columns together, so choosing one settles the others as they are shown."""
-        shown = {each: self._pickers[each].widget.value for each in COLUMNS if key in COLUMNS} | {key: value}
+        shown = {each: self._pickers[each].value for each in COLUMNS if key in COLUMNS} | {key: value}
         self._session.edit(self._session.form.filled({k: "" if text == _UNSET else text for k, text in shown.items()}))
 
     def _cancel(self, _: str) -> None:

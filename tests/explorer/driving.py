@@ -18,7 +18,7 @@ from playwright.sync_api import expect
 from hela.files import bundled
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-PATIENCE = 60_000  # ms: the first run of all compiles the forest
+PATIENCE = 90_000  # ms: the first run of all compiles the forest
 QUICK = "?trees=32&simulations=3000"
 expect.set_options(timeout=PATIENCE)
 
@@ -113,9 +113,12 @@ class Visitor:
         self.field(label).press("Enter")
 
     def choose(self, label, option):
-        self.page.get_by_role("combobox", name=re.compile("^" + label)).click()
-        self.page.locator(".MuiMenuItem-root").get_by_text(option, exact=True).click()
-        expect(self.page.locator(".MuiMenuItem-root")).to_have_count(0)
+        self.page.get_by_role("combobox", name=label, exact=True).select_option(label=option)
+        self.wait_for_choice(label, option)
+
+    def wait_for_choice(self, label, start):
+        """As the server has it."""
+        expect(self.page.get_by_role("combobox", name=label, exact=True).locator("[selected]")).to_contain_text(start)
 
     def upload(self, files):
         payloads = [

@@ -96,8 +96,8 @@ def test_names_that_hold_markup_or_formulas_stay_text(visit, tmp_path):
     tab.result(3)
     expect(tab.headline).to_contain_text(f"{MARKUP}.csv on {MARKUP}")
     tab.press("Browse grid")
-    expect(tab.page.get_by_role("combobox", name="Grid").last).to_contain_text(MARKUP)
-    expect(tab.page.get_by_text(MARKUP, exact=True)).to_be_visible()
+    tab.wait_for_choice("Grid", MARKUP)
+    expect(tab.page.locator("p").get_by_text(MARKUP, exact=True)).to_be_visible()
     tab.press("Export")
     name, report = tab.download("Report")
     assert "<" not in name and MARKUP.encode() not in report and b"&lt;img src=x" in report

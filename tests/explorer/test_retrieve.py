@@ -168,6 +168,14 @@ def test_grids_go_side_by_side_or_pooled_and_runs_are_pinned_and_reopened_by_key
     expect(tab.page.get_by_role("checkbox", name="BT-Settl")).not_to_be_checked()
 
 
+def test_a_grid_that_cannot_fit_is_flagged_even_when_another_leads(visit):
+    tab = visit(QUICK + "&grid=atmo2020pp&grid=bt-settl&priors.teff=1150:1200&priors.f=2")
+    tab.button("Pin run 2").wait_for()
+    expect(tab.headline).to_contain_text("Fit check: outside the models")
+    expect(tab.page.get_by_label("Fit check")).to_contain_text("Do not trust the posterior")
+    expect(tab.page.get_by_label("Runs").get_by_text("Outside")).to_have_count(2)
+
+
 def test_stop_keeps_a_marked_preview_and_leaves_the_server_idle(visit, server):
     tab = visit("?trees=10000")
     expect(tab.headline).to_contain_text("Preview")
@@ -188,10 +196,7 @@ def test_with_retraining_off_a_change_only_marks_the_result_stale(visit):
     assert tab.medians() == before
     tab.press("Train")
     assert "f" not in tab.result(2)
-    tab.page.get_by_role("combobox", name="Method").press("Enter")
-    expect(tab.page.locator(".MuiMenuItem-root")).to_have_count(3)
-    for key in ("End", "Enter"):
-        tab.page.keyboard.press(key)
+    tab.page.get_by_role("combobox", name="Method").press("End")
     expect(tab.page).to_have_url(re.compile("method=ideal"))
 
 

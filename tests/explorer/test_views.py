@@ -33,7 +33,7 @@ def test_bundled_grids_are_compared_with_and_without_the_mask_and_a_cell_opens(v
     assert all(r2[grid, grid, "teff"] > 0.85 for r2 in matrices.values() for grid in range(3))
     assert matrices["full"] != matrices["masked"]
     tab.page.mouse.click(*tab.within("matrix-masked", 0.37, 0.55))
-    expect(tab.page.get_by_role("combobox", name="Cell")).to_contain_text("Masked: trained on BT-Settl, tested on ATMO")
+    tab.wait_for_choice("Cell", "Masked: trained on BT-Settl, tested on ATMO")
     tab.wait_for_color("matrix-masked", "line", HIGHLIGHT)
     shown = next(text for text in tab.drawn("pair", "text", "text") if text.startswith("R²"))
     assert float(shown.split()[1]) == pytest.approx(matrices["masked"][1, 0, "teff"], abs=0.006)
