@@ -7,6 +7,8 @@ from typing import Any
 
 from panel.io.state import set_curdoc
 
+from ..state.memory import release_memory
+
 
 class Pacer:
     def __init__(self, document: Any) -> None:
@@ -23,6 +25,7 @@ class Pacer:
     def end(self) -> None:
         self._refresh = None
         self._changes.clear()
+        self._loop.call_later(1, release_memory)  # Panel puts off collecting for as long as tabs keep closing
 
     def schedule(self, change: Callable[[], object]) -> None:
         """From any thread. Changes run in order, and a refresh follows them."""

@@ -8,6 +8,8 @@ from typing import Any
 
 from hela.errors import InputError
 
+from .memory import trim_heap
+
 Schedule = Callable[[Callable[[], object]], None]
 """Runs a function later, on the thread that owns the page."""
 
@@ -73,3 +75,5 @@ class Jobs:
             cause = getattr(fault, "strerror", None) or type(fault).__name__
             job.publish(self._on_problem, f"That failed unexpectedly ({cause}). The server's log has the details.")
         job.publish(self.stop, name)
+        if name in ("train", "compare"):
+            trim_heap()

@@ -88,6 +88,9 @@ def test_browsing_moves_the_model_by_slider_and_by_the_map(visit):
     before, slider = peak(), tab.page.get_by_role("slider").first
     tab.page.mouse.click(*tab.within("nodes", 0.9, 0.4))
     expect(slider).to_have_value(re.compile(r"^11\d\d"))
+    tab.page.wait_for_function(
+        "peak => Bokeh.documents[0].get_model_by_name('model').y_range.end > 3 * peak", arg=before
+    )
     assert peak() > 3 * before
     tab.choose("Grid", "BT-Settl")
     expect(tab.page.get_by_text("Allard")).to_be_visible()
