@@ -9,10 +9,11 @@ import numpy as np
 
 from hela.errors import InputError
 from hela.examples import GJ570D_DISTANCE, GJ570D_MAGNITUDES, GJ570D_RESOLUTION
-from hela.export.recipe import KELT9B, Recipe
+from hela.export.recipe import Recipe
 from hela.grids.catalogue import grid_files, load_named_grid
 from hela.grids.grid import Grid
 from hela.grids.priors import resolve_priors
+from hela.highres.mock import KELT9B
 from hela.highres.setup import SELECTIONS
 from hela.progress import Progress, silent
 from hela.retrieval.training import build_simulator

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from hela.examples import GJ570D_FILE
-from hela.export.recipe import KELT9B, Kind
-from hela.highres.mock import mock_transit
+from hela.export.recipe import Kind
+from hela.highres.mock import KELT9B, mock_transit
 from hela.highres.setup import Instrument, Planet
 from hela.settings import Settings
 from hela.simulators.dataset import DatasetSimulator

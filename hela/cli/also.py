@@ -1,9 +1,7 @@
 """`hela retrieve --also`: the other methods beside the forest."""
 
-import json
 from collections.abc import Iterable, Mapping
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -40,19 +38,6 @@ def other_posteriors(result: "Result", names: Iterable[str], progress: Progress)
     return {name: prepare(name, simulator, settings, progress).posterior(result.data, progress) for name in names}
 
 
-def summary_with(result: "Result", others: Others) -> dict[str, Any]:
-    also = {}
-    for name, posterior in others.items():
-        columns: dict[str, Any] = posterior.summary()
-        if len(posterior.weights) == 1:
-            columns = {column: figures | {"p16": None, "p84": None} for column, figures in columns.items()}
-        also[name] = {
-            "parameters": {each.name: columns.pop(each.name) for each in posterior.parameters},
-            "derived": columns,
-        }
-    return result.summary() | ({"also": also} if also else {})
-
-
 def echo_others(others: Others) -> None:
     from hela.simulators.parameter import label_of, unit_of
 
@@ -64,22 +49,3 @@ def echo_others(others: Others) -> None:
             click.echo(f"{TITLES[name]} (it gives no intervals)")
             for column, (value,) in posterior.samples.items():
                 click.echo(f"  {label_of(column):13}{value:>8.4g} {unit_of(column)}".rstrip())
-
-
-def add_to_folder(results: Mapping[str, "Result"], others: Mapping[str, Others], summary: object, out: Path) -> None:
-    """Put the other methods into the corner plot and the summary that `write_folder` wrote, with their samples."""
-    from hela.export import samples_csv, save_figure
-    from hela.export.folder import file_stem
-    from hela.files import atomic_write
-    from hela.plots import corner
-
-    posteriors, texts = {}, {"summary.json": json.dumps(summary, indent=2) + "\n"}
-    for label, result in results.items():
-        posteriors[label if len(results) > 1 else "Forest"] = result.posterior
-        for name, posterior in others[label].items():
-            posteriors[f"{label}: {name}" if len(results) > 1 else TITLES[name]] = posterior
-            texts[f"samples-{file_stem(label)}-{name}.csv"] = samples_csv(posterior)
-    for name, text in texts.items():
-        with atomic_write(out / name) as scratch:
-            scratch.write_text(text, encoding="utf-8")
-    save_figure(corner(posteriors), out / "corner.pdf")

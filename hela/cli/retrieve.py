@@ -1,13 +1,12 @@
 """`hela retrieve`"""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from hela.cli.also import add_to_folder, also_option, echo_others, other_posteriors, summary_with
+from hela.cli.also import also_option, echo_others, other_posteriors
 from hela.cli.settings_options import ccf_options, distance_option, method_options, settings_from, species_option
 from hela.cli.spectrum_options import spectrum_from, spectrum_options
 from hela.cli.terminal import echo_posterior, progress_bar
@@ -52,6 +51,7 @@ def command(
             "A saved retriever keeps the settings that it was trained with. To change one, use --grid."
         )
 
+    from hela.export import summary_json, write_folder
     from hela.retrieval.training import build_simulator, train_on
 
     results = {}
@@ -69,20 +69,14 @@ def command(
                 label = "+".join(source.name for source in simulator.sources) + (f"-{selection}" if species else "")
                 results[label] = train_on(simulator, chosen, progress).retrieve(spectrum)
         others = {label: other_posteriors(result, also, progress) for label, result in results.items()}
-        summaries = [summary_with(result, others[label]) for label, result in results.items()]
-        summary = summaries[0] if len(summaries) == 1 else {"results": summaries}
         if out:
-            from hela.export import write_folder
-
             progress("Writing", 0)
-            write_folder(results, out)
-            if also:
-                add_to_folder(results, others, summary, out)
+            write_folder(results, out, others)
 
     for message in dict.fromkeys(note for result in results.values() for note in result.notes):
         click.echo(f"Note: {message}", err=True)
     if as_json:
-        click.echo(json.dumps(summary))
+        click.echo(summary_json(results, others), nl=False)
     for label, result in results.items():
         if not as_json:
             _echo(result)

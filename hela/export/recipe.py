@@ -6,13 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import hela
+from hela.highres.mock import KELT9B
 from hela.retrieval.retriever import Result
 from hela.settings import Settings
 
 Kind = Literal["gj570d", "kelt9b", "file", "saved", "dataset"]
 
-KELT9B = {"temperature": 4100, "log_metallicity": 0}
-"""The truth behind the mock."""
 _FLAGS = {
     "wavelength_range": "range",
     "masks": "mask",

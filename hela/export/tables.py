@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from hela.retrieval.posterior import Posterior
 from hela.retrieval.retriever import Result
 from hela.simulators.parameter import rounded
 
+Others = Mapping[str, Mapping[str, Posterior]]
+"""For each result's label, the posteriors of the methods in `hela.baselines.TITLES`."""
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -59,10 +62,19 @@ def latex_table(results: Mapping[str, Result]) -> str:
     return "\n".join([r"% Posterior medians with 16th and 84th percentiles", *lines, r"\end{tabular}", ""])
 
 
-def summary_json(results: Mapping[str, Result]) -> str:
+def summary_json(results: Mapping[str, Result], others: Others | None = None) -> str:
     """As `hela retrieve --json` prints it."""
-    summaries = [result.summary() for result in results.values()]
+    summaries = []
+    for label, result in results.items():
+        also = {name: _figures(posterior) for name, posterior in (others or {}).get(label, {}).items()}
+        summaries.append(result.summary() | ({"also": also} if also else {}))
     return json.dumps(summaries[0] if len(summaries) == 1 else {"results": summaries}, indent=2) + "\n"
+
+
+def _figures(posterior: Posterior) -> dict[str, Any]:
+    no_interval = {"p16": None, "p84": None} if len(posterior.weights) == 1 else {}
+    columns = {name: figures | no_interval for name, figures in posterior.summary().items()}
+    return {"parameters": {each.name: columns.pop(each.name) for each in posterior.parameters}, "derived": columns}
 
 
 def _escaped(text: str) -> str:

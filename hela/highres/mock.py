@@ -7,6 +7,9 @@ from hela.highres.sequences import model_spectra
 from hela.highres.setup import Instrument, Planet
 from hela.spectra.spectrum import Spectrum
 
+KELT9B = {"temperature": 4100, "log_metallicity": 0}
+"""The truth behind the bundled mock."""
+
 
 def mock_transit(
     temperature: float,
@@ -37,4 +40,4 @@ def mock_transit(
 
 def mock_kelt9b() -> Spectrum:
     """The bundled example: one simulated HARPS-N transit of KELT-9b, at 4100 K and solar metallicity."""
-    return mock_transit(4100, 0, name="Mock KELT-9b")
+    return mock_transit(KELT9B["temperature"], KELT9B["log_metallicity"], name="Mock KELT-9b")

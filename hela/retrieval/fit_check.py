@@ -69,7 +69,7 @@ class FitChecker:
         return scores.max(axis=1) > np.quantile(usual, 1 - FALSE_ALARMS)
 
     def _scores(self, simulator: Simulator, data: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """How unusual the data are (n, 1 + regions), each region's offset, and the held-out simulations' worst scores."""
+        """How unusual the data are (n, 1 + regions), the regions' offsets, and each held-out row's worst score."""
         if not self._usual:
             self._usual.append(self._distances(self.held_out, simulator)[0])
         usual, (distances, offsets) = self._usual[0], self._distances(simulator.digest(data), simulator)
@@ -92,7 +92,8 @@ class FitChecker:
         library = self.library - centre
         half_norms = np.einsum("ij,ij->i", library, library) / 2
         members = np.zeros((len(centre), 1 + len(simulator.regions)), np.float32)
-        for index, columns in enumerate([slice(None), *simulator.regions.values()]):
+        members[:, 0] = 1
+        for index, columns in enumerate(simulator.regions.values(), 1):
             members[columns, index] = 1
         averaging = members / members.sum(axis=0)
 

@@ -40,6 +40,6 @@ def unit_of(name: str) -> str:
 
 def rounded(median: float, p16: float, p84: float) -> tuple[str, str, str]:
     """The median and its upper and lower errors, with as many decimals as two digits of the larger error need."""
-    larger = max(p84 - median, median - p16) or abs(median) / 100 or 1
+    larger = max(p84 - median, median - p16) or abs(median) / 10 or 1
     decimals = max(0, 1 - math.floor(math.log10(larger)))
     return f"{median:.{decimals}f}", f"{p84 - median:.{decimals}f}", f"{median - p16:.{decimals}f}"

@@ -86,7 +86,8 @@ def test_compare_prints_each_pair():
 
 
 def test_help_imports_no_engine():
-    script = "import sys; from hela.cli import main; main(['--help'], standalone_mode=False); assert 'numpy' not in sys.modules"
+    script = "from hela.cli import main; main(['--help'], standalone_mode=False)"
+    script += "; import sys; assert 'numpy' not in sys.modules"
     assert (
         "retrieve" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     )
