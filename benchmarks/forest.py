@@ -52,8 +52,9 @@ def race(X: np.ndarray, y: np.ndarray, trees: int, peer_trees: int) -> None:
         return seconds, r2_score(y[:TEST_ROWS], model.predict(X[:TEST_ROWS]), multioutput="raw_values").round(3)
 
     _, few_r2 = fit(hela.Forest(peer_trees, **SETTINGS))  # this also compiles
-    tracemalloc.start()
     ours, r2 = fit(hela.Forest(trees, **SETTINGS))
+    tracemalloc.start()  # it slows every allocation, so it gets a fit of its own
+    fit(hela.Forest(trees, **SETTINGS))
     print(f"  hela.Forest: {ours:.1f} s, {tracemalloc.get_traced_memory()[1] / 1e9:.2f} GB beyond the input, R2 {r2}")
     tracemalloc.stop()
     print(f"  hela.Forest with {peer_trees} trees: R2 {few_r2}")

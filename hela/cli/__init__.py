@@ -1,5 +1,6 @@
 """The `hela` command. One module a command; each imports the engine only when it runs."""
 
+import gc
 import sys
 from importlib import import_module
 from typing import Any
@@ -31,3 +32,4 @@ class Commands(click.Group):
 @click.option("--quiet", is_flag=True, help="Show no progress.")
 def main(quiet: bool) -> None:
     """Infer the atmospheres of brown dwarfs and exoplanets with random forests."""
+    gc.set_threshold(100_000)  # at the default, a fifth of the time goes on sweeping the libraries as they load

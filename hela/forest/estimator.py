@@ -70,7 +70,7 @@ class Forest(MultiOutputMixin, RegressorMixin, BaseEstimator):
         """Grow every tree on features `X` (rows, features) and outputs `y` (rows,) or (rows, outputs)."""
         for grown in self.grow(X, y):
             progress("Growing trees", grown / self.n_estimators)
-        self.trees_  # noqa: B018 (joins the batches now, not in the first query)
+        self.trees_  # noqa: B018 (joins the trees now, not in the first query)
         return self
 
     def grow(self, X: ArrayLike, y: ArrayLike) -> Iterator[int]:
@@ -83,14 +83,14 @@ class Forest(MultiOutputMixin, RegressorMixin, BaseEstimator):
         outputs = lay_out_outputs((self.outputs_.reshape(len(features), -1) - self._low) / self._step)
         seed = check_random_state(self.random_state).randint(2**31)
         layout = np.empty((len(features), self.n_features_in_ + self._n_tried + WIDTH), np.float32)
-        self._batches: tuple[Trees, ...] = ()
+        self._parts: tuple[Trees, ...] = ()
         self.importance_sums_ = np.zeros((self.n_features_in_, 1 + len(self._low)))
 
         for batch in chunks(self.n_estimators, BATCH):
             columns = self._shuffle(features, layout, np.random.default_rng([seed, 0, batch.start]))
             generators = [np.random.default_rng([seed, 1, tree]) for tree in range(batch.start, batch.stop)]
             grown = map_in_threads(partial(self._grow_tree, layout, columns, outputs), generators, self.n_jobs)
-            self._batches += (Trees.join([tree for tree, _ in grown]),)
+            self._parts += tuple(tree for tree, _ in grown)
             self.importance_sums_ = self.importance_sums_ + sum(importance for _, importance in grown)
             yield batch.stop
 
@@ -101,16 +101,16 @@ class Forest(MultiOutputMixin, RegressorMixin, BaseEstimator):
         """The fitted forest that has these attributes, for opening a stored one."""
         forest = cls(**settings)
         forest._remember(outputs, feature_scales)
-        forest._batches, forest.importance_sums_, forest.n_features_in_ = (trees,), importance_sums, len(feature_scales)
+        forest._parts, forest.importance_sums_, forest.n_features_in_ = (trees,), importance_sums, len(feature_scales)
         if not trees.is_sound(len(outputs), len(feature_scales), len(forest._low)):
             raise ValueError("the trees are damaged")
         return forest
 
     @property
     def trees_(self) -> Trees:
-        if len(self._batches) > 1:
-            self._batches = (Trees.join(self._batches),)
-        return self._batches[0]
+        if len(self._parts) > 1:
+            self._parts = (Trees.join(self._parts, self.n_jobs),)
+        return self._parts[0]
 
     @property
     def feature_importances_(self) -> np.ndarray:
@@ -191,7 +191,8 @@ class Forest(MultiOutputMixin, RegressorMixin, BaseEstimator):
             *(int(rng.integers(2**31)), nodes, thresholds, sizes, means, members, importance),
         )
         tree = Trees(
-            *(np.array([n_nodes]), nodes[:n_nodes], thresholds[:n_nodes], sizes[:n_leaves], means[:n_leaves]),
+            *(np.array([n_nodes]), nodes[:n_nodes].copy(), thresholds[:n_nodes].copy()),
+            *(sizes[:n_leaves].copy(), means[:n_leaves].copy()),
             *(members, draws[members].astype(np.uint8)),
         )
         return tree, _shares(np.column_stack([importance.sum(axis=1), importance]))

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from hela.forest.grow import LEAF
+from hela.threads import map_in_threads
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +30,9 @@ class Trees:
     """How often the bootstrap drew each of `members`."""
 
     @classmethod
-    def join(cls, parts: Sequence["Trees"]) -> "Trees":
-        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+    def join(cls, parts: Sequence["Trees"], n_jobs: int | None) -> "Trees":
+        columns = ([getattr(part, field.name) for part in parts] for field in fields(cls))
+        return cls(*map_in_threads(np.concatenate, columns, n_jobs))
 
     def __len__(self) -> int:
         return len(self.node_counts)

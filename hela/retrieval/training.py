@@ -105,7 +105,7 @@ def train_live(
         elapsed = time.monotonic() - started
         if grown == method.trees or (elapsed > next_preview and grown < 0.7 * method.trees):
             next_preview = 2 * elapsed + 1
-            forest.trees_  # noqa: B018 (joins the batches once for both the forest and its copy)
+            forest.trees_  # noqa: B018 (joins the trees once for both the forest and its copy)
             importances = (
                 simulator.point_importances(_importances(forest)) if raw_importances is None else raw_importances
             )
