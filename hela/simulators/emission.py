@@ -19,6 +19,7 @@ from hela.spectra.sampling import Sampling, unmasked
 from hela.spectra.spectrum import Spectrum
 
 F_RANGE = (0.5, 2.0)
+SPARSE = 0.6
 HELD_OUT_MODELS = 0.2
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -70,6 +71,8 @@ class EmissionSimulator(Simulator):
             dwarf.check_flux_scale(spectrum, kept, grids, settings.radius, distance)
 
         pool = Pool(tuple(Member.of(grid, sampling, settings.priors) for grid in grids))
+        if (covered := pool.covered_share()) < SPARSE:
+            notes.append(f"There are models for only {covered:.0%} of these priors, and the posterior keeps to those.")
         f = settings.priors.get("f") if settings.priors.get("f") is not None else F_RANGE
         if np.min(np.array(f)) <= 0:
             raise InputError("f multiplies the flux, so its prior must lie above 0.")

@@ -96,6 +96,11 @@ class Pool:
         located = ((member.interpolator, member.locate(values, len(theta))) for member in self.members)
         return np.any([interpolator.weights(at, bridge_holes=bridge_holes)[1] for interpolator, at in located], axis=0)
 
+    def covered_share(self) -> float:
+        """Of the box that the priors span."""
+        low, high = ([getattr(each, end) for each in self.parameters] for end in ("low", "high"))
+        return float(self.covers(np.random.default_rng(0).uniform(low, high, (1000, len(low)))).mean())
+
     def nodes(self) -> np.ndarray:
         names = [parameter.name for parameter in self.parameters]
         nodes = np.unique(np.concatenate([member.nodes(names) for member in self.members]), axis=0)

@@ -120,3 +120,9 @@ def test_an_impossible_flux_scale_is_refused_unless_overridden(gj570d, factor, m
     with pytest.raises(InputError, match=message):
         simulator_of(spectrum)
     assert simulator_of(spectrum, check_flux_scale=False).distance == 5.84
+
+
+def test_priors_that_the_grid_hardly_fills_are_pointed_out(gj570d):
+    assert simulator_of(gj570d, "bt-settl").notes == ()
+    (note,) = simulator_of(gj570d, "bt-settl", priors={"feh": (-4, 0.5)}).notes
+    assert "There are models for only" in note
