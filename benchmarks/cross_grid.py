@@ -16,7 +16,7 @@ import hela
 from hela.examples import GJ570D_DISTANCE, gj570d
 
 GRIDS = ["sonora", "ames-cond", "helios", "bt-settl"]
-PRIORS = {"teff": (500, 1400), "logg": (4, 5.4)}
+PRIORS = {"teff": (500, 1400), "logg": (4, 5.4), "f": (0.5, 2)}
 
 
 def table(

@@ -26,11 +26,14 @@ def command(
     from hela.retrieval.comparison import compare_live
 
     spectrum = spectrum_from(like, options)
+    settings = settings_from(options)
     pools = [[name] if name.endswith(".h5") else name.split("+") for name in train]
     with progress_bar() as progress:
-        rows = [pair.summary() for pair in compare_live(pools, test, spectrum, settings_from(options), mocks, progress)]
+        rows = [pair.summary() for pair in compare_live(pools, test, spectrum, settings, mocks, progress)]
     if missing := len(pools) * len(set(test)) - len(rows):
         click.echo(f"{missing} of the pairs do not overlap and were left out.", err=True)
+    if settings.method == "paper" and settings.distance and "f" not in settings.priors:
+        click.echo("Note: f is 1, as published. To set this beside another method, add --prior f=0.5:2.", err=True)
     if as_json:
         click.echo(json.dumps({"results": rows}))
         return

@@ -105,7 +105,6 @@ def _trained_on_helios(grids: Mapping[str, Grid], paper: dict[str, Any]) -> Iter
             "like": gj570d(),
             "distance": GJ570D_DISTANCE,
             "wavelength_range": span,
-            "priors": {"f": 1},
         }
         for pair in compare(grids["helios"], others, **settings, **paper):
             r2, case = pair.validation.r2_mean, f"HELIOS on {grids[pair.test].title}, {span[0]}-{span[1]} um"

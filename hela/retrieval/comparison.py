@@ -48,7 +48,7 @@ def compare(
     """Every grid in `train` against every grid in `test`, where they overlap. A list within `train` is pooled.
 
     The mocks have the pixels and errors of `like`, and no model error. The other keywords are those of `hela.train`.
-    A pair that does not overlap is left out.
+    A pair that does not overlap is left out. Under method `paper`, f is 1 unless it is given a prior.
     """
     return list(compare_live(train, test, like, Settings(**settings), mocks, progress))
 
@@ -67,6 +67,8 @@ def compare_live(
     pools = [_loaded(entry) for entry in (train if isinstance(train, list | tuple) else [train])]  # type: ignore[arg-type]
     tested = _loaded(test)
     every = list({grid.checksum: grid for grids in (*pools, tested) for grid in grids}.values())
+    if settings.method == "paper" and "f" not in settings.priors:
+        settings = replace(settings, priors={**settings.priors, "f": 1.0})  # the published comparison has no f
     exact = replace(settings, method="ideal")
     testers = [EmissionSimulator.of(like, [grid], exact, shared_with=every) for grid in tested]
     found_any = False

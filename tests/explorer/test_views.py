@@ -11,19 +11,19 @@ from tests.explorer.driving import QUICK
 pytestmark = pytest.mark.browser
 
 
-def compared(tab):
+def compared(tab, names=("teff", "logg", "f")):
     """R2 by range, training grid's row, tested grid's column and parameter, as the matrices show it."""
     tab.press("Compare grids")
     tab.page.locator('[data-busy=false][data-pairs="18"]').wait_for()
-    return {name: cells(tab, f"matrix-{name}") for name in ("full", "masked")}
+    return {name: cells(tab, f"matrix-{name}", names) for name in ("full", "masked")}
 
 
-def cells(tab, plot):
+def cells(tab, plot, names):
     texts = list(zip(*(tab.drawn(plot, "text", column) for column in ("x", "y", "text")), strict=True))
     numbers = sorted((-round(y), round(x), text) for x, y, text in texts if re.fullmatch(r"−?\d+\.\d\d", text))
-    assert len(numbers) == 27
+    assert len(numbers) == 9 * len(names)
     values = [float(text.replace("−", "-")) for *_, text in numbers]
-    return {(at // 9, at % 3, ("teff", "logg", "f")[at // 3 % 3]): value for at, value in enumerate(values)}
+    return {(at // (3 * len(names)), at % 3, names[at // 3 % len(names)]): value for at, value in enumerate(values)}
 
 
 def test_bundled_grids_are_compared_with_and_without_the_mask_and_a_cell_opens(visit):
@@ -49,9 +49,9 @@ def test_the_papers_comparison_finds_gravity_better_with_the_cut(visit, referenc
     tab = visit("?method=paper&trees=32&simulations=8000")
     tab.result()
     expect(tab.headline).to_contain_text("Sonora")
-    matrices = compared(tab)
+    matrices = compared(tab, ("teff", "logg"))
     for tested in (0, 1):  # trained on HELIOS
-        assert matrices["masked"][2, tested, "teff"] > 0.8
+        assert min(r2[2, tested, "teff"] for r2 in matrices.values()) > 0.9
         assert matrices["masked"][2, tested, "logg"] > matrices["full"][2, tested, "logg"] + 0.3
 
 

@@ -26,7 +26,11 @@ def test_only_shared_parameters_are_scored(gj570d):
 def test_robust_holds_the_truth_on_another_grid_more_often_than_paper(gj570d):
     robust, paper = (
         hela.compare(
-            "atmo2020pp", "bt-settl", like=gj570d, method=method, **SMALL | {"simulations": None, "trees": 96}
+            "atmo2020pp",
+            "bt-settl",
+            like=gj570d,
+            method=method,
+            **SMALL | {"simulations": None, "trees": 96, "priors": {"f": (0.5, 2)}},
         )[0].validation
         for method in ("robust", "paper")
     )
@@ -43,7 +47,7 @@ def test_grids_that_do_not_overlap_are_refused(gj570d):
 
 @pytest.mark.reference
 def test_cutting_at_1_2_um_rescues_the_gravity(gj570d, reference_grids):
-    settings = {"like": gj570d, "distance": 5.84, "method": "paper", "priors": {"f": 1}, "trees": 200}
+    settings = {"like": gj570d, "distance": 5.84, "method": "paper", "trees": 200}
     full, cut = (
         hela.compare("helios", ["sonora", "ames-cond"], wavelength_range=(low, 2.4), **settings) for low in (0.8, 1.2)
     )
