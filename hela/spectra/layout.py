@@ -20,6 +20,7 @@ NOT_A_ROW = re.compile(
     r"""|[\s"]*+(?:#(?!N/A|\w+!)|[%!\\]|//|```)"""  # a comment
     r"""|(?=.{0,40}?(?:---|===))[-=+|:\s,;]*+$"""  # a rule
 )
+_DECIMAL = re.compile(r"^\D{0,8}\d+[.,．]\d\S{0,16}$")
 MARGIN = ' \t,;|"#%!\\/'
 _BRACKETED_WORD = re.compile(r"[^\s(\[]+(?:\s*[(\[](?:[^()\[\]]|\([^()]*\))*[)\]])?")
 _SENTENCE_WORDS = {"of", "from", "for", "the", "on", "by", "with"}
@@ -54,6 +55,8 @@ class Layout:
             numbers, texts = sum(map(is_number, values)), sum(map(is_text, values))
             if numbers >= min(2, len(self.numeric)) > 0 and not texts and len(cells) >= min(self.width, 3):
                 return start, at
+            if texts == 1 <= numbers == self.width - 1 == len(cells) - 1 and _DECIMAL.search(cells[0]):
+                return start, at  # a mistyped first value: as a title it would be lost, and as data it gets a message
             if (
                 not self.numeric
                 or (texts and (texts > numbers or is_text(cells[0])))

@@ -243,3 +243,10 @@ def test_any_numbers_give_a_clean_spectrum_or_a_message(header, rows, options):
     else:
         assert (np.diff(spectrum.wavelength) > 0).all()
         assert np.isfinite([spectrum.flux, spectrum.error]).all() and (spectrum.error > 0).all()
+
+
+@pytest.mark.parametrize("first", ["1.1O", "about 1.10", "１．１０"])
+def test_a_mistyped_first_value_is_not_skipped_as_a_title(first):
+    text = f"{first},2.0,0.1\n" + "".join(f"{1.2 + step / 10:.2f},2.0,0.1\n" for step in range(8))
+    with pytest.raises(InputError, match=first):
+        read_spectrum(text.encode(), name="typo.csv", flux_unit="mJy")
