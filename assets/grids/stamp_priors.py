@@ -1,4 +1,4 @@
-"""Copy the three bundled grids here and give each its default priors.
+"""Copy the bundled grids here and give each its default priors.
 
 python assets/grids/stamp_priors.py FOLDER
 
@@ -19,6 +19,8 @@ DEFAULTS = {
     "bt-settl": {"priors": {"feh": 0, "alpha": 0}},
     # Each gravity has one mixing strength.
     "atmo2020pp": {"priors": {"feh": 0, "log_kzz": None}},
+    # Mixing is what this grid is about.
+    "sonora-cholla": {"priors": {"log_kzz": [2, 7]}},
     # fsed = 10 stands for no clouds.
     "sonora-diamondback": {"priors": {"feh": 0, "fsed": [1, 8]}, "isolated": {"fsed": 10}},
 }

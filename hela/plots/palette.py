@@ -14,6 +14,7 @@ _GRIDS = {
     "helios": "#009e73",
     "bt-settl": "#cc79a7",
     "sonora-diamondback": "#d55e00",
+    "sonora-cholla": "#8a6fd1",
     "atmo2020pp": "#45a9e2",
 }
 _SPARE = ("#2b83c6", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#8a6fd1", "#999933")

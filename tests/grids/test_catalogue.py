@@ -13,6 +13,7 @@ from tests.grids.made_up import black_bodies
 BUNDLED = {
     "bt-settl": (1773, {"feh": 0, "alpha": 0}, {}),
     "atmo2020pp": (160, {"feh": 0, "log_kzz": None}, {}),
+    "sonora-cholla": (352, {"log_kzz": (2, 7)}, {}),
     "sonora-diamondback": (1440, {"feh": 0, "fsed": (1, 8)}, {"fsed": 10}),
 }
 
