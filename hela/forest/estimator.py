@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from hela.forest.grow import grow_tree, lay_out_features, lay_out_outputs
 from hela.forest.lanes import WIDTH
@@ -51,7 +51,7 @@ class Forest(MultiOutputMixin, RegressorMixin, BaseEstimator):
         *,
         max_features: str | float | None = "sqrt",
         min_samples_leaf: int = 1,
-        min_impurity_decrease: float = 0.01,
+        min_impurity_decrease: float = 0.0,
         bootstrap: bool = True,
         equal_trees: bool = True,
         n_jobs: int | None = -1,
@@ -66,17 +66,24 @@ class Forest(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike, *, progress: Progress = silent) -> Self:
-        """Grow every tree on features `X` (rows, features) and outputs `y` (rows,) or (rows, outputs)."""
-        for grown in self.grow(X, y):
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: Any = None, *, progress: Progress = silent) -> Self:
+        """Grow every tree on features `X` (rows, features) and outputs `y` (rows,) or (rows, outputs).
+
+        As in scikit-learn, the bootstrap draws each row in proportion to its `sample_weight` (rows,).
+        """
+        for grown in self.grow(X, y, sample_weight):
             progress("Growing trees", grown / self.n_estimators)
         self.trees_  # noqa: B018 (joins the trees now, not in the first query)
         return self
 
-    def grow(self, X: ArrayLike, y: ArrayLike) -> Iterator[int]:
+    def grow(self, X: ArrayLike, y: ArrayLike, sample_weight: Any = None) -> Iterator[int]:
         """Fit batch by batch, yielding the number of trees so far. Stop whenever you like: the forest is usable."""
         self._validate_params()
         features, targets = validate_data(self, X, y, dtype=_FLOATS, order="C", multi_output=True, y_numeric=True)
+        shares = None
+        if sample_weight is not None:
+            weights = _check_sample_weight(sample_weight, features, dtype=float, ensure_non_negative=True)
+            shares = weights / weights.sum()
         # Powers of two bring any unit into float32's range without changing a digit.
         largest = np.maximum(features.max(axis=0), -features.min(axis=0)).astype(float)
         self._remember(np.array(targets, float), np.ldexp(1.0, -np.frexp(largest)[1]))
@@ -89,7 +96,7 @@ class Forest(MultiOutputMixin, RegressorMixin, BaseEstimator):
         for batch in chunks(self.n_estimators, BATCH):
             columns = self._shuffle(features, layout, np.random.default_rng([seed, 0, batch.start]))
             generators = [np.random.default_rng([seed, 1, tree]) for tree in range(batch.start, batch.stop)]
-            grown = map_in_threads(partial(self._grow_tree, layout, columns, outputs), generators, self.n_jobs)
+            grown = map_in_threads(partial(self._grow_tree, layout, columns, outputs, shares), generators, self.n_jobs)
             self._parts += tuple(tree for tree, _ in grown)
             self.importance_sums_ = self.importance_sums_ + sum(importance for _, importance in grown)
             yield batch.stop
@@ -175,11 +182,19 @@ class Forest(MultiOutputMixin, RegressorMixin, BaseEstimator):
         )
         return columns
 
+    def _draws(self, n_rows: int, shares: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:
+        """How much each row counts in one tree. They sum to `n_rows`."""
+        if shares is not None:
+            return (rng.multinomial(n_rows, shares) if self.bootstrap else n_rows * shares).astype(np.float32)
+        if self.bootstrap:
+            return np.bincount(rng.integers(n_rows, size=n_rows), minlength=n_rows).astype(np.uint8)
+        return np.ones(n_rows, np.uint8)
+
     def _grow_tree(
-        self, layout: np.ndarray, columns: np.ndarray, outputs: np.ndarray, rng: np.random.Generator
+        self, layout: np.ndarray, columns: np.ndarray, outputs: np.ndarray, shares: Any, rng: np.random.Generator
     ) -> tuple[Trees, np.ndarray]:
         n_rows, n_outputs = len(layout), len(self._low)
-        draws = np.bincount(rng.integers(n_rows, size=n_rows), minlength=n_rows) if self.bootstrap else np.ones(n_rows)
+        draws = self._draws(n_rows, shares, rng)
         members = np.flatnonzero(draws > 0).astype(np.uint32)
         most = len(members)
         nodes, thresholds = np.empty((2 * most, 2), np.int32), np.empty(2 * most, np.float32)
@@ -193,7 +208,7 @@ class Forest(MultiOutputMixin, RegressorMixin, BaseEstimator):
         tree = Trees(
             *(np.array([n_nodes]), nodes[:n_nodes].copy(), thresholds[:n_nodes].copy()),
             *(sizes[:n_leaves].copy(), means[:n_leaves].copy()),
-            *(members, draws[members].astype(np.uint8)),
+            *(members, draws[members]),
         )
         return tree, _shares(np.column_stack([importance.sum(axis=1), importance]))
 

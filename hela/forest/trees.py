@@ -27,7 +27,7 @@ class Trees:
     members: np.ndarray
     """The in-bag training rows, leaf by leaf."""
     draws: np.ndarray
-    """How often the bootstrap drew each of `members`."""
+    """How often the bootstrap drew each of `members`, or its weight where there is no bootstrap."""
 
     @classmethod
     def join(cls, parts: Sequence["Trees"], n_jobs: int | None) -> "Trees":
@@ -55,7 +55,7 @@ class Trees:
         shapes = [(n_nodes, 2), (n_nodes,), (n_leaves,), (n_leaves, n_outputs), (n_members,), (n_members,)]
         if [getattr(self, field.name).shape for field in fields(self)[1:]] != shapes:
             return False
-        if min(self.node_counts.min(), self.leaf_sizes.min(), self.draws.min()) < 1:
+        if min(self.node_counts.min(), self.leaf_sizes.min(), self.draws.min()) <= 0:
             return False
         for start, count in zip(self.first_node, self.node_counts, strict=False):
             feature, child = self.nodes[start : start + count].T

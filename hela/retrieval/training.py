@@ -136,5 +136,5 @@ def _raw_importances(training: Simulations, rng: np.random.Generator, progress: 
     progress("Measuring importances", 0)
     some = training[np.sort(rng.permutation(len(training))[:5000])]
     return _importances(
-        Forest(96, min_samples_leaf=5, random_state=rng.integers(2**31)).fit(some.data, some.parameters)
+        Forest(96, min_samples_leaf=5, min_impurity_decrease=0.01, random_state=rng.integers(2**31)).fit(some.data, some.parameters)
     )

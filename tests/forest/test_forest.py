@@ -41,7 +41,10 @@ def plain_weights(forest, X_train, x):
     return weights / weights.sum()
 
 
-@parametrize_with_checks([Forest(5)])
+RANDOM = {"check_sample_weight_equivalence_on_dense_data": "holds on average only, as in scikit-learn's forests"}
+
+
+@parametrize_with_checks([Forest(5)], expected_failed_checks=lambda _: RANDOM)
 def test_is_a_scikit_learn_estimator(estimator, check):
     check(estimator)
 
@@ -56,6 +59,31 @@ def test_agrees_with_scikit_learn(min_samples_leaf):
     assert r2_score(expected, ours.predict(X_new)) > 0.99
     assert r2_score(y_new, ours.predict(X_new)) > r2_score(y_new, expected) - 0.01
     np.testing.assert_allclose(ours.feature_importances_, theirs.feature_importances_, atol=0.02)
+
+
+def test_one_outlier_among_the_targets_costs_no_more_than_in_scikit_learn():
+    X, X_new = np.random.default_rng(0).random((2, 2000, 4))
+    y = X.sum(axis=1)
+    y[0] = 100
+    ours, theirs = Forest(100, random_state=0), RandomForestRegressor(100, random_state=0, n_jobs=-1)
+    errors = [np.median(np.abs(each.fit(X, y).predict(X_new) - X_new.sum(axis=1))) for each in (ours, theirs)]
+    assert errors[0] < 1.2 * errors[1]
+
+
+@pytest.mark.parametrize("bootstrap", [True, False])
+def test_rows_count_by_their_weight(bootstrap):
+    X, y = np.zeros((3000, 1)), np.arange(3000) % 3
+    forest = Forest(50, bootstrap=bootstrap, random_state=0).fit(X, y, sample_weight=np.choose(y, [0.1, 0.3, 0]))
+    assert forest.predict(X[:1]) == pytest.approx([0.75], abs=0.01)
+    assert forest.predict_quantiles(X[:1], [0.2, 0.3, 1]).tolist() == [[0, 1, 1]]
+
+
+def test_a_small_weighted_tree_is_the_exact_tree():
+    (X, y), weights = problem(8), np.arange(1, 9) ** 2
+    ours = Forest(1, max_features=None, bootstrap=False, min_impurity_decrease=60).fit(X, y, weights)
+    exact = DecisionTreeRegressor(min_impurity_decrease=60).fit(X, to_percent(y), weights)
+    assert 1 < exact.get_n_leaves() < 8
+    np.testing.assert_allclose(to_percent(np.vstack([y, ours.predict(X)]))[8:], exact.predict(X), atol=1e-3)
 
 
 def test_a_small_tree_is_the_exact_tree():
