@@ -100,10 +100,10 @@ def speed() -> None:
 def exact_widths(retriever: Retriever, data: np.ndarray, points: int = 121) -> np.ndarray:
     """The mean 68% widths of the Gaussian likelihood of whole sequences, summed over a fine grid."""
     simulator = retriever.simulator
-    axes = np.linspace(*simulator.bounds, points).T
+    axes = np.linspace(*simulator.prior.bounds, points).T
     theta = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, 2)
-    factor = simulator.grid.correlation_factor * simulator.error[:, None].astype(np.float32)
-    models, observed = (linalg.solve_triangular(factor, each.T, lower=True) for each in (simulator.model(theta), data))
+    factor = simulator.model.table.correlation_factor * simulator.noise.error[:, None].astype(np.float32)
+    models, observed = (linalg.solve_triangular(factor, each.T, lower=True) for each in (simulator.signal(theta), data))
     log_likelihood = observed.T @ models - (models**2).sum(axis=0) / 2
     posterior = np.exp(log_likelihood - log_likelihood.max(axis=1, keepdims=True)).reshape(-1, points, points)
     widths = []
@@ -130,7 +130,7 @@ def sequences_of_noisy_spectra(rounds: int = 30, each: int = 16) -> tuple[np.nda
 def on_noisy_spectra(retriever: Retriever) -> None:
     truths, sequences = sequences_of_noisy_spectra()
     validation = retriever.validate(replace(retriever.held_out, parameters=truths, data=sequences))
-    flagged = retriever.checker.is_outside(retriever.simulator, sequences).mean()
+    flagged = retriever.checker.is_outside(sequences).mean()
     print(f"  on {len(truths)} noisy spectra, of which the fit check flags {flagged:.1%}")
     show(validation)
 
@@ -140,8 +140,8 @@ def accuracy() -> None:
     robust = retrieve("robust", example)
     on_noisy_spectra(robust)
     rng = np.random.default_rng(1)
-    fresh = robust.simulator.run(robust.simulator.draw(3000, rng), rng).data
-    print(f"    the fit check flags {robust.checker.is_outside(robust.simulator, fresh).mean():.1%} of new simulations")
+    fresh = robust.simulator.run(robust.simulator.prior.draw(3000, rng), rng).data
+    print(f"    the fit check flags {robust.checker.is_outside(fresh).mean():.1%} of new simulations")
     retrieve("robust with velocities", example, priors=VELOCITY_PRIORS)
     ideal = retrieve("ideal", example, method="ideal")
     on_noisy_spectra(ideal)

@@ -19,9 +19,10 @@ import numpy as np
 from sklearn.ensemble import RandomForestRegressor
 
 import hela
+from hela.estimators.steps import transform
 from hela.examples import GJ570D_FILE, gj570d
 from hela.grids.grid import Grid
-from hela.simulators.dwarf import dilution
+from hela.simulators.effects.dilution import dilution
 
 USUAL = {"distance": 5.84, "wavelength_range": (1.2, 2.4)}
 FLAGS = "--grid atmo2020pp --distance 5.84 --mag J=15.32:0.05 --mag H=15.27:0.09 --mag Ks=15.24:0.16 --range 1.2:2.4"
@@ -52,9 +53,12 @@ def waits() -> None:
     spectrum = gj570d()
     retriever = retrieve(spectrum, "atmo2020pp", **USUAL)[0].retriever
     ours = seconds(lambda: retrieve(spectrum, "atmo2020pp", **USUAL), 5)
-    simulator, forest = retriever.simulator, retriever.forest
+    simulator, forest = retriever.simulator, retriever.estimator.forest
     training = simulator.training_sets(len(forest.outputs_), np.random.default_rng(0))[0]
-    X, y = simulator.features(training.data), 100 * training.parameters / np.ptp(training.parameters, axis=0)
+    X, y = (
+        transform(retriever.estimator.steps, training.data),
+        100 * training.parameters / np.ptp(training.parameters, axis=0),
+    )
     shared = ("n_estimators", "max_features", "min_samples_leaf", "min_impurity_decrease", "n_jobs")
     peer = RandomForestRegressor(**{name: forest.get_params()[name] for name in shared})
     theirs = seconds(lambda: peer.fit(X, y))

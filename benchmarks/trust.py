@@ -20,7 +20,7 @@ SPECTRA = Path(os.environ["HELA_REFERENCE_DATA"]) / "spectra"
 
 def fresh(retriever: object, count: int) -> object:
     rng = np.random.default_rng(1)
-    return retriever.simulator.run(retriever.simulator.draw(count, rng), rng)
+    return retriever.simulator.run(retriever.simulator.prior.draw(count, rng), rng)
 
 
 def ideal_against_paper() -> None:
@@ -46,7 +46,7 @@ def fit_check() -> None:
         cases[f"{band} doubled"] = replace(spectrum, flux=spectrum.flux * factor, error=spectrum.error * factor)
     for grid in ("sonora", "atmo2020pp"):
         retriever = hela.train(spectrum, grid, **USUAL)
-        flagged = retriever.checker.is_outside(retriever.simulator, fresh(retriever, 3000).data)
+        flagged = retriever.checker.is_outside(fresh(retriever, 3000).data)
         print(f"{grid} flags {flagged.mean():.1%} of new simulations")
         for name, case in cases.items():
             report(name, case, grid, **USUAL)

@@ -27,7 +27,7 @@ __all__ = sorted(_HOMES)
 
 def __getattr__(name: str) -> Any:
     if name == "__version__":
-        return import_module("importlib.metadata").version("hela-explorer")
+        return import_module("hela.files").product_version()
     if name not in _HOMES:
         raise AttributeError(f"module 'hela' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)

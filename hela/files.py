@@ -11,6 +11,12 @@ from platformdirs import user_cache_path, user_data_path
 _PACKAGE = Path(__file__).resolve().parent
 
 
+def product_version() -> str:
+    from importlib.metadata import version
+
+    return version("hela-explorer")
+
+
 def bundled(path: str) -> Path:
     """Find `assets/...` or `explorer`: inside the package in a wheel, beside it in a checkout."""
     return (_PACKAGE if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent) / path
@@ -29,7 +35,7 @@ def cache_folder() -> Path:
 @contextmanager
 def atomic_write(path: str | Path) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` only if the block succeeds."""
-    target = Path(path)
+    target = Path(path).expanduser()
     target.parent.mkdir(parents=True, exist_ok=True)
     scratch = target.with_name(f".{target.name}.{secrets.token_hex(4)}.part")
     try:

@@ -35,14 +35,14 @@ def open_hdf5(source: str | Path | bytes, *, max_bytes: int = MAX_BYTES, label: 
     """
     label = label or ("The file" if isinstance(source, bytes) else Path(source).name)
     if isinstance(source, bytes):
-        _rehearse(source, max_bytes, label)
-    elif not Path(source).is_file():
+        _read_in_child(source, max_bytes, label)
+    elif not (source := Path(source).expanduser()).is_file():
         raise InputError(f"There is no file {source}. Check the path.")
     with _open(source, max_bytes, label) as file:
         yield file
 
 
-def _rehearse(content: bytes, max_bytes: int, label: str) -> None:
+def _read_in_child(content: bytes, max_bytes: int, label: str) -> None:
     """One wrong byte can crash the HDF5 library or send it into an endless loop, which would take a server with it."""
     seconds = 3 + len(content) / 20e6
     command = [sys.executable, "-P", "-m", __name__, str(int(max_bytes)), str(seconds)]
@@ -58,7 +58,7 @@ def _rehearse(content: bytes, max_bytes: int, label: str) -> None:
 
 
 def _read_everything(max_bytes: int, cpu_seconds: float) -> None:
-    """The child's side of `_rehearse`. It prints why the file is refused, if it is."""
+    """The child's side of `_read_in_child`. It prints why the file is refused, if it is."""
     if hasattr(signal, "setitimer"):
         signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
 

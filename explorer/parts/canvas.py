@@ -13,7 +13,8 @@ import numpy as np
 import panel as pn
 from bokeh import events
 
-from hela.plots.chart import Area, Chart, Dots, Line, Mark, Scale, Size, Span, Text
+from hela.plots.chart import Chart
+from hela.plots.marks import Area, Dots, Line, Mark, Scale, Size, Span, Text
 
 from ..state.session import Session
 from ..theme import FONT, axis_style, surface, themed

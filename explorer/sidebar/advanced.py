@@ -1,12 +1,12 @@
 """The settings that are rarely changed. Their inputs are built when they are first asked for."""
 
-from dataclasses import fields
 from functools import partial
 from typing import Any
 
 from hela.highres.setup import Conventions, Instrument, Planet
+from hela.options import help_of
 from hela.plots.labels import title_of
-from hela.simulators.ccf_transit import RANGES
+from hela.simulators.models.transit import LIMITS
 
 from ..parts.fields import Fields
 from ..parts.layout import column, row
@@ -82,19 +82,15 @@ class Advanced:
         return [*parts, self._switch]
 
     def _prior(self, name: str, default: Any) -> Any:
-        example = typed.written(RANGES.get(name, default if isinstance(default, tuple) else (-0.5, 0.5)))
+        example = typed.written(LIMITS.get(name, default if isinstance(default, tuple) else (-0.5, 0.5)))
         return self._fields.text(f"priors.{name}", title_of(name), _PRIOR_TIP.format(example), typed.written(default))
 
     def _setup(self, kind: Any) -> list[Any]:
         inputs: list[Any] = []
-        for each in fields(kind):
-            described = (
-                f"{kind.__name__.lower()}.{each.name}",
-                each.name.replace("_", " ").capitalize(),
-                each.metadata["help"],
-            )
-            if choices := each.metadata.get("choices"):
+        for name, option in kind.options().items():
+            described = f"{kind.__name__.lower()}.{name}", option.label, help_of(option)
+            if choices := getattr(option, "objects", None):
                 inputs.append(self._fields.choice(*described, {choice: choice for choice in choices}))
             else:
-                inputs.append(self._fields.text(*described, typed.written(each.default)))
+                inputs.append(self._fields.text(*described, typed.written(option.default or "from the file")))
         return inputs

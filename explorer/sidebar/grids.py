@@ -34,7 +34,11 @@ class GridList:
         titles = ready_grids(session)
         absent = [entry for entry in session.catalogue if not entry.ready]
         # A link or a saved result may name a grid that is not here. It is listed, so that it can be unticked.
-        titles |= {grid: getattr(grid, "name", grid) for grid in form.grids if grid not in (*titles, CCF)}
+        titles |= {
+            grid: grid if isinstance(grid, str) else f"{grid.name} (as saved)"
+            for grid in form.grids
+            if grid not in (*titles, CCF)
+        }
         titles[CCF] = "CCF grid (transits)"
         self._choices = {grid if isinstance(grid, str) else f"upload {id(grid)}": grid for grid in titles}
         grids = [(key, titles[grid], grid in form.grids, color_of(grid)) for key, grid in self._choices.items()]

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from hela.plots.chart import Span
+from hela.plots.marks import Span
+from hela.spectra.sampling import covers_a_pixel
 
 from ..parts.fields import Fields, text_input
 from ..parts.layout import column, row
@@ -39,7 +40,13 @@ class Masks:
     def _presets(self) -> dict[str, tuple[Span, ...]]:
         mode = self._session.form.mode
         blue: dict[str, tuple[Span, ...]] = {"Mask below 1.2 µm": (BLUE_MASK,)} if mode == "emission" else {}
-        return blue | {"Mask telluric bands": TELLURIC.get(mode, ())}
+        presets, run = blue | {"Mask telluric bands": TELLURIC.get(mode, ())}, self._session.run
+        if not (run and run.result.spectrum and run.plan.subject is self._session.form.subject):
+            return presets
+        wavelength = run.result.spectrum.wavelength  # a mask that covers none of them would be refused
+        return {
+            name: tuple(each for each in masks if covers_a_pixel(each, wavelength)) for name, masks in presets.items()
+        }
 
     def _add(self, text: str) -> None:
         if text.strip():

@@ -10,16 +10,17 @@ import numpy as np
 from hela.errors import InputError
 from hela.examples import GJ570D_DISTANCE, GJ570D_MAGNITUDES, GJ570D_RESOLUTION
 from hela.export.recipe import Recipe
-from hela.grids.catalogue import grid_files, load_named_grid
-from hela.grids.grid import Grid
+from hela.grids.catalogue import grid_files, load_grid, load_named_grid
+from hela.grids.grid import Grid, Provenance
 from hela.grids.priors import resolve_priors
 from hela.highres.mock import KELT9B
 from hela.highres.setup import SELECTIONS
 from hela.progress import Progress, silent
-from hela.retrieval.training import build_simulator
+from hela.request import CCF, Request, request_for
 from hela.settings import Settings
-from hela.simulators.ccf_transit import DEFAULT_PRIORS
-from hela.simulators.emission import F_RANGE
+from hela.simulators.assembly import build_simulator
+from hela.simulators.effects.dilution import Dilution
+from hela.simulators.models.transit import DEFAULTS
 from hela.simulators.parameter import label_of
 from hela.simulators.simulator import Simulator
 from hela.spectra.spectrum import Spectrum
@@ -31,14 +32,15 @@ BANDS = ("J", "H", "Ks")
 COLUMNS = ("wavelength_column", "flux_column", "error_column")
 SETUPS = ("planet", "instrument", "conventions")
 BLUE_MASK = (0.0, 1.2)
-CCF = "ccf"
 
-GridChoice = str | Grid
-"""A name in the catalogue, "ccf", or an uploaded grid. Never a path."""
+GridChoice = str | Grid | Provenance
+"""A name in the catalogue, "ccf", an uploaded grid, or a saved result's grid that is not here. Never a path."""
 
 
 def resolved(grid: GridChoice) -> Any:
-    return grid if isinstance(grid, Grid) or grid == CCF else load_named_grid(grid)
+    if grid == CCF:
+        return grid
+    return load_named_grid(grid) if isinstance(grid, str) else load_grid(grid)
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,13 @@ class Plan:
 
     subject: Subject
     reading: Mapping[str, Any]
-    grids: tuple[GridChoice, ...]
-    settings: Settings
+    settings: Any
+    """The Request, or for a dataset the Settings."""
     row: int = 0
+
+    @property
+    def grids(self) -> tuple[GridChoice, ...]:
+        return () if self.subject.dataset else tuple(self.settings.grids)
 
     def observation(self) -> Spectrum | np.ndarray:
         if self.subject.dataset is None:
@@ -62,7 +68,7 @@ class Plan:
     def simulator(self, observation: Any, progress: Progress = silent) -> Simulator:
         if self.subject.dataset:
             return self.subject.dataset
-        return build_simulator(observation, list(map(resolved, self.grids)), self.settings, progress)
+        return build_simulator(observation, self.settings.replace(grids=list(map(resolved, self.grids))), progress)
 
     def truth(self) -> dict[str, float]:
         """Known for a mock, and for a dataset's test row."""
@@ -71,9 +77,8 @@ class Plan:
         return {**KELT9B, "vsys": 0} if self.subject.kind == "kelt9b" else {}
 
     def recipe(self) -> Recipe:
-        grids = tuple(grid if isinstance(grid, str) else f"./{grid.name}.h5" for grid in self.grids)
         subject = self.subject
-        return Recipe(subject.kind, subject.name, self.reading, grids, self.settings, subject.observations, self.row)
+        return Recipe(subject.kind, subject.name, self.reading, self.settings, subject.observations, self.row)
 
 
 @dataclass(frozen=True)
@@ -110,10 +115,16 @@ class Form:
             values[name] = typed.written(changes.get(name, ""))
         for group in ("priors", *SETUPS):
             values |= {f"{group}.{name}": typed.written(value) for name, value in changes.get(group, {}).items()}
-        values["distance"] += f" ± {typed.written(settings.distance_error)}" * bool(settings.distance_error)
-        values["range"] = typed.written(settings.wavelength_range or "")
-        flags = {"direct": settings.direct, "any_flux": not settings.check_flux_scale, "pooled": len(self.grids) > 1}
-        return replace(self, masks=settings.masks, values={}).filled(values | {k: "1" * on for k, on in flags.items()})
+        if "distance_error" in changes:
+            values["distance"] += f" ± {typed.written(changes['distance_error'])}"
+        values["range"] = typed.written(changes.get("wavelength_range", ""))
+        flags = {
+            "direct": "direct" in changes,
+            "any_flux": "check_flux_scale" in changes,
+            "pooled": len(self.grids) > 1,
+        }
+        values |= {key: "1" for key, is_on in flags.items() if is_on}
+        return replace(self, masks=tuple(changes.get("masks", ())), values={}).filled(values)
 
     @property
     def selections(self) -> list[str]:
@@ -122,19 +133,23 @@ class Form:
     def plans(self) -> list[Plan]:
         """One for each grid or choice of species that goes side by side."""
         if self.mode == "dataset":
-            return [Plan(self.subject, {}, (), self.settings(), typed.whole(self["row"] or "1", "The row") - 1)]
+            return [Plan(self.subject, {}, self.settings(), typed.whole(self["row"] or "1", "The row") - 1)]
         if not self.grids:
             raise InputError("Choose at least one grid in the sidebar.")
         if self.mode == "ccf":
-            settings = (replace(self.settings(), species=name) for name in self.selections)
-            return [Plan(self.subject, self.reading(), self.grids, each) for each in settings]
+            settings = (self.settings().replace(species=name) for name in self.selections)
+            return [Plan(self.subject, self.reading(), each) for each in settings]
         pools = [self.grids] if self["pooled"] else [(grid,) for grid in self.grids]
-        return [Plan(self.subject, self.reading(), pool, replace(self, grids=pool).settings()) for pool in pools]
+        return [Plan(self.subject, self.reading(), replace(self, grids=pool).settings()) for pool in pools]
 
     def reading(self) -> dict[str, Any]:
         """Keywords of `hela.read_spectrum`."""
-        if not self.subject.file:
-            return {}
+        if not self.subject.file:  # a saved spectrum has been read, so only its resolving power can change
+            saved, given = (
+                self.subject.saved,
+                self["resolution"] and typed.number(self["resolution"], "The resolving power"),
+            )
+            return {"resolution": given} if saved and given and given != saved.resolution else {}
         reading: dict[str, Any] = {key: self[key] for key in ("wavelength_unit", "flux_unit") if self[key]}
         if columns := [self[key] for key in COLUMNS if self[key]]:
             reading["columns"] = columns
@@ -144,16 +159,16 @@ class Form:
         if self.mode == "ccf":
             return reading | {"transmission": True}
         magnitudes = {band: tuple(typed.measurement(self[band], band)) for band in BANDS if self[band]}
-        for band in (band for band, given in magnitudes.items() if len(given) < 2):
-            raise InputError(f"{band} needs its error as well. Type it after a space: {self[band]} 0.05.")
+        if bare := [band for band, given in magnitudes.items() if len(given) < 2]:
+            raise InputError(f"{bare[0]} needs its error as well. Type it after a space: {self[bare[0]]} 0.05.")
         return reading | ({"magnitudes": magnitudes} if magnitudes else {})
 
-    def masking(self) -> Settings:
+    def masking(self) -> Request:
         """The range and the masks alone."""
         span = typed.span(self["range"], "The range") if self["range"] else None
-        return Settings(wavelength_range=span, masks=self.masks)
+        return Request(wavelength_range=span, masks=self.masks)
 
-    def settings(self) -> Settings:
+    def settings(self) -> Any:
         given: dict[str, Any] = {"method": self["method"] or "robust"}
         for key in filter(self.values.__contains__, ("trees", "simulations", "seed")):
             given[key] = typed.whole(self[key], key.title())
@@ -179,17 +194,17 @@ class Form:
                 given |= zip(
                     ("distance", "distance_error"), typed.measurement(self["distance"], "The distance"), strict=False
                 )
-        return replace(self.masking(), **given)
+        return request_for(self.grids, **self.masking().changes(), **given)
 
     def default_priors(self) -> dict[str, Any]:
         """Every parameter that can be given a prior, with what it has otherwise."""
         if self.mode != "emission":
-            return dict(DEFAULT_PRIORS) if self.mode == "ccf" else {}
+            return dict(DEFAULTS) if self.mode == "ccf" else {}
         try:
             priors = [resolve_priors(resolved(grid)) for grid in self.grids]
         except InputError:  # a saved result opens without its grid, and training says what is missing
             return {}
-        return {name: ChainMap(*priors)[name] for own in priors for name in own} | {"f": F_RANGE}
+        return {name: ChainMap(*priors)[name] for own in priors for name in own} | dict(Dilution.defaults)
 
     def _group(self, group: str) -> dict[str, str]:
         return {key.partition(".")[2]: text for key, text in self.values.items() if key.startswith(f"{group}.")}

@@ -6,17 +6,18 @@ from functools import partial
 from pathlib import PureWindowsPath
 
 from hela.errors import InputError
-from hela.grids.catalogue import read_uploaded_grid
-from hela.grids.grid import Grid
+from hela.grids.catalogue import load_grid, read_uploaded_grid
+from hela.grids.grid import Grid, Provenance
 from hela.hdf5 import open_hdf5
+from hela.request import TransitRequest
 from hela.retrieval import storage
 from hela.retrieval.retriever import Result, Retriever
-from hela.simulators.dataset import DatasetSimulator
+from hela.simulators.dataset import Dataset
 from hela.simulators.dataset_files import dataset_from_uploads, read_observations
 from hela.spectra.reading import SpectrumFile
 
 from . import typed
-from .form import CCF, Form, default_grid
+from .form import CCF, Form, GridChoice, default_grid
 from .runs import Run, ready_to_draw
 from .session import MOST_UPLOADS, Session
 from .subject import Subject
@@ -28,11 +29,13 @@ _HIGH_RESOLUTION = 100_000  # pixels, all of them in the optical
 def open_files(session: Session, files: Mapping[str, bytes]) -> None:
     """The names only label the contents. Nothing changes until a file has been read."""
     named = {PureWindowsPath(name).name[-120:] or "file": content for name, content in files.items()}
-    form, session.problem = session.form, ""
-    session.in_background("open", lambda _: _read(form, named), lambda place: place(session), "Reading the file")
+    form, uploaded, session.problem = session.form, session.uploaded_grids, ""
+    session.in_background(
+        "open", lambda _: _read(form, named, uploaded), lambda place: place(session), "Reading the file"
+    )
 
 
-def _read(form: Form, files: Mapping[str, bytes]) -> Callable[[Session], None]:
+def _read(form: Form, files: Mapping[str, bytes], uploaded: tuple[Grid, ...]) -> Callable[[Session], None]:
     (name, content), *more = files.items()
     if more or name.lower().endswith((".json", ".pkl")):
         dataset = dataset_from_uploads(files)
@@ -42,7 +45,7 @@ def _read(form: Form, files: Mapping[str, bytes]) -> Callable[[Session], None]:
         with open_hdf5(content, max_bytes=storage.MAX_BYTES, label=name) as file:
             is_saved_work = str(file.attrs.get("format")) == storage.FORMAT
         if is_saved_work:
-            return partial(_show, _saved_run(form, name, storage.load(content, label=name)))
+            return partial(_show, _saved_run(form, name, storage.load(content, label=name), uploaded))
         return partial(_add_grid, read_uploaded_grid(content, name))
     if form.subject.dataset and name.lower().endswith(".npy"):
         rows = read_observations(content, form.subject.dataset, name=name)
@@ -65,27 +68,40 @@ def _spectrum_form(earlier: Form, file: SpectrumFile) -> Form:
     return Form(Subject("file", file.name, file), grids or (default_grid(),)).filled(values)
 
 
-def _saved_run(earlier: Form, name: str, work: Retriever | Result) -> Run:
-    retriever = work.retriever if isinstance(work, Result) else work
-    simulator, result = retriever.simulator, work if isinstance(work, Result) else None
-    if isinstance(simulator, DatasetSimulator):
-        subject = Subject("saved", name, dataset=simulator)
+def _saved_run(earlier: Form, name: str, work: Retriever | Result, uploaded: tuple[Grid, ...]) -> Run:
+    retriever, result = (work.retriever, work) if isinstance(work, Result) else (work, None)
+    grids = tuple(_found(each, uploaded) for each in retriever.simulator.model.grids)
+    if isinstance(retriever.simulator, Dataset):
+        subject = Subject("saved", name, dataset=retriever.simulator)
         form = Form(replace(subject, observations=name, rows=result.data[None]) if result else subject)
+        result = result or retriever.retrieve(retriever.simulator.testing.data[0])
+    elif result and result.spectrum:
+        known = {band: "{} ± {}".format(*value) for band, value in result.spectrum.magnitudes.items()}
+        known["resolution"] = typed.written(result.spectrum.resolution or "")
+        form = Form(Subject("saved", name, saved=result.spectrum), grids).filled(known)
     else:
-        has_spectrum = result is not None and result.spectrum is not None
-        form = Form(Subject("saved", name, saved=result.spectrum)) if result and has_spectrum else earlier
-        form, result = (
-            replace(form, grids=tuple(each.name for each in simulator.sources)),
-            result if has_spectrum else None,
-        )
-        if form.subject.dataset:
-            raise InputError(f"{name} holds no spectrum. Open the spectrum that it was trained for first.")
-    form = form.with_settings(retriever.settings)
-    (plan,) = form.plans()
+        form, result = replace(earlier, grids=grids), _applied(retriever, earlier, name)
+    form = form.with_settings(result.retriever.settings)
+    return Run(form, form.plans()[0], ready_to_draw(result))
+
+
+def _applied(retriever: Retriever, form: Form, name: str) -> Result:
+    """To the open spectrum, at the distance that the sidebar gives for it."""
+    if form.mode != ("ccf" if isinstance(retriever.settings, TransitRequest) else "emission"):
+        raise InputError(f"{name} holds no spectrum. Open one of the kind that it was trained for first.")
+    settings = form.settings()
+    distance = {key: value for key, value in settings.changes().items() if key in ("distance", "distance_error")}
+    return retriever.retrieve(form.subject.spectrum(form.reading(), settings), **distance)
+
+
+def _found(wanted: Provenance, uploaded: tuple[Grid, ...]) -> GridChoice:
+    """The grid with the same models, whatever it is called now. One of the same name may hold others."""
+    if wanted.name == CCF:
+        return CCF
     try:
-        return Run(form, plan, ready_to_draw(result or retriever.retrieve(plan.observation())))
-    except InputError as problem:
-        raise InputError(f"{name} holds no spectrum. Open the one that it was trained for first. {problem}") from None
+        return next((grid for grid in uploaded if grid.checksum == wanted.checksum), None) or load_grid(wanted).name
+    except InputError:
+        return wanted
 
 
 def _show(run: Run, session: Session) -> None:

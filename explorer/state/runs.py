@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -35,13 +36,16 @@ class Run:
 
     @property
     def title(self) -> str:
-        settings, sources = self.plan.settings, self.result.retriever.simulator.sources
-        extras = [settings.method] * (settings.method != "robust") + [settings.species] * (settings.species != "all")
-        return ", ".join([" + ".join(source.title for source in sources), *extras, *["direct"] * settings.direct])
+        changes, grids = self.plan.settings.changes(), self.result.retriever.simulator.model.grids
+        words = [changes[name] for name in ("method", "species") if name in changes]
+        if "direct" in changes:
+            words.append("direct")
+        return ", ".join([" + ".join(grid.title for grid in grids), *words])
 
     @property
     def size(self) -> int:
-        return sum(getattr(part, "nbytes", 0) for part in vars(self.result.retriever.forest.trees_).values())
+        forest = getattr(self.result.retriever.estimator, "forest", None)
+        return sum(getattr(part, "nbytes", 0) for part in vars(forest.trees_).values()) if forest else 0
 
 
 def labelled(runs: Sequence[Run]) -> dict[str, Run]:
@@ -65,11 +69,12 @@ def train(form: Form, plan: Plan, earlier: Sequence[Run], progress: Progress) ->
         yield Run(form, plan, first[2])
         return
     same_forest = [run.result.retriever for run in earlier if replace(run.plan, row=plan.row) == plan]
-    retrievers = same_forest[:1] or train_live(
-        plan.simulator(observation, progress), plan.settings, progress, first_preview=_FIRST_PREVIEW
-    )
+    retrievers: Any = same_forest[:1]
+    if not retrievers:
+        simulator = plan.simulator(observation, progress)
+        retrievers = train_live(simulator, plan.settings, progress, first_preview=_FIRST_PREVIEW)
     for retriever in retrievers:
-        is_final = len(retriever.forest.trees_) == retriever.forest.n_estimators
+        is_final = len(retriever.estimator.forest.trees_) == retriever.estimator.forest.n_estimators
         result = ready_to_draw(retriever.retrieve(observation))
         yield Run(form, plan, result, is_final)
     if plan.subject.is_example and [plan] == Form.of_example(plan.subject.kind).plans():
@@ -78,5 +83,5 @@ def train(form: Form, plan: Plan, earlier: Sequence[Run], progress: Progress) ->
 
 def ready_to_draw(result: Result) -> Result:
     """Fill its caches here, off the page's thread."""
-    _ = result.band, result.retriever.validation
+    _ = result.band, result.validation
     return result

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import param
 
-from hela.baselines import TITLES
 from hela.errors import InputError
 from hela.grids.catalogue import Entry, list_grids
 from hela.grids.grid import Grid
 from hela.plots.palette import series_colors
 from hela.retrieval.posterior import Posterior
 from hela.retrieval.retriever import Result
+from hela.settings import ESTIMATORS
 
 from . import runs
 from .form import CCF, Form, GridChoice, Plan, default_grid
@@ -25,6 +25,7 @@ from .subject import Subject, examples
 MOST_UPLOADS = 4
 """Subjects, and also grids. The oldest gives way."""
 MOST_MASKS = 60
+OTHER_ESTIMATORS = {name: title for name, title in ESTIMATORS.items() if name != "forest"}
 
 
 @dataclass(eq=False)
@@ -90,8 +91,10 @@ class Session(param.Parameterized):
     def colors(self) -> dict[str, str]:
         """Of the shown runs and of the other methods. A run keeps its colour whichever one leads."""
         by_age = sorted(self.shown.items(), key=lambda item: item[1].number)
-        grids = {label: "+".join(each.name for each in run.result.retriever.simulator.sources) for label, run in by_age}
-        return series_colors(grids | dict.fromkeys(TITLES.values(), ""))
+        grids = {
+            label: "+".join(each.name for each in run.result.retriever.simulator.model.grids) for label, run in by_age
+        }
+        return series_colors(grids | dict.fromkeys(OTHER_ESTIMATORS.values(), ""))
 
     @property
     def is_stale(self) -> bool:
@@ -182,7 +185,7 @@ class Session(param.Parameterized):
             return
         self.jobs.stop("train")
         form = replace(run.form, grids=run.plan.grids)
-        form = form.filled({"species": run.plan.settings.species}) if form["species"] else form
+        form = form.filled({"species": run.plan.settings.species}) if form["species"] and form.mode == "ccf" else form
         self.forms[form.subject] = form
         self.param.update(form=form, problem="")
         self._show((run,))

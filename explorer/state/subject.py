@@ -1,7 +1,7 @@
 """What is being retrieved: an example, a spectrum file, saved work or a dataset."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import Any
 
@@ -11,8 +11,7 @@ from hela.examples import GJ570D_FILE
 from hela.export.recipe import Kind
 from hela.highres.mock import KELT9B, mock_transit
 from hela.highres.setup import Instrument, Planet
-from hela.settings import Settings
-from hela.simulators.dataset import DatasetSimulator
+from hela.simulators.dataset import Dataset
 from hela.spectra.reading import SpectrumFile
 from hela.spectra.spectrum import Spectrum
 
@@ -23,7 +22,7 @@ class Subject:
     name: str
     file: SpectrumFile | None = None
     saved: Spectrum | None = None
-    dataset: DatasetSimulator | None = None
+    dataset: Dataset | None = None
     observations: str = ""
     """The file that `rows` came from."""
     rows: np.ndarray | None = None
@@ -33,10 +32,12 @@ class Subject:
     def is_example(self) -> bool:
         return self.kind in ("gj570d", "kelt9b")
 
-    def spectrum(self, reading: Mapping[str, Any], settings: Settings) -> Spectrum:
+    def spectrum(self, reading: Mapping[str, Any], settings: Any) -> Spectrum:
         if self.file:
             return self.file.spectrum(**reading)
-        return self.saved or _mock(settings.planet, settings.instrument)
+        if self.saved:
+            return replace(self.saved, **reading)
+        return _mock(settings.planet, settings.instrument)
 
 
 @cache

@@ -11,9 +11,10 @@ from hela import plots
 from hela.errors import InputError
 from hela.grids.priors import resolve_priors
 from hela.highres.table import NODES
-from hela.plots.chart import Chart, Size, Span
+from hela.plots.chart import Chart
 from hela.plots.labels import title_of
-from hela.simulators.ccf_transit import RANGES
+from hela.plots.marks import Size, Span
+from hela.simulators.models.transit import LIMITS
 from hela.simulators.simulator import Simulator
 
 from ..parts.canvas import Canvas, Strip
@@ -39,8 +40,13 @@ class Browsed:
 
 def model_at(simulator: Simulator, values: Mapping[str, float]) -> np.ndarray | None:
     """None in a hole, or outside the grid. A parameter with no value is taken at the middle of its range."""
-    theta = np.array([[values.get(each.name, (each.low + each.high) / 2) for each in simulator.parameters]])
-    return simulator.model(theta)[0] if simulator.covers(theta)[0] else None
+    theta = np.array([[values.get(each.name, (each.low + each.high) / 2) for each in simulator.prior.parameters]])
+    return simulator.signal(theta)[0] if simulator.prior.covers(theta)[0] else None
+
+
+def data_of(simulator: Simulator, spectrum: Any) -> np.ndarray:
+    """The data vector of the spectrum that `simulator` was built for."""
+    return simulator.instrument.observe(spectrum, simulator.request, False)[1]
 
 
 class BrowseView:
@@ -77,7 +83,7 @@ class BrowseView:
         browsed = self._browsed
         if browsed:
             medians = {name: each["median"] for name, each in summary_of(run.result.posterior).items()} if run else {}
-            self._sliders.show(browsed.simulator.parameters, {**browsed.fixed, **medians})
+            self._sliders.show(browsed.simulator.prior.parameters, {**browsed.fixed, **medians})
         for side, name in zip("xy", self._mapped(), strict=False):
             self._axes[side].show({title_of(each): each for each in browsed.nodes} if browsed else {}, name)
         values = self._sliders.values
@@ -122,14 +128,14 @@ class BrowseView:
 
 
 def _model_chart(browsed: Browsed, values: Mapping[str, float], window: Span | None) -> Chart:
-    label, model = browsed.simulator.sources[0].title, model_at(browsed.simulator, values)
+    label, model = browsed.simulator.model.grids[0].title, model_at(browsed.simulator, values)
     return plots.models_over_data(
         {label: browsed.simulator}, {} if model is None else {label: model}, browsed.data, window=window
     )
 
 
 def _map_chart(browsed: Browsed, names: list[str], values: Mapping[str, float], size: Size | None) -> Chart:
-    color = color_of(browsed.simulator.sources[0].name)
+    color = color_of(browsed.simulator.model.grids[0].name)
     return plots.node_map(browsed.nodes, names[0], names[1], values, color=color, size=size)
 
 
@@ -142,13 +148,15 @@ def _browse(plan: Plan, job: Job) -> Browsed:
         )
     grid = resolved(plan.grids[0])
     if isinstance(grid, str):
-        nodes, priors = dict(zip(("temperature", "log_metallicity"), NODES.T, strict=True)), dict(RANGES)
+        nodes, priors = dict(zip(("temperature", "log_metallicity"), NODES.T, strict=True)), dict(LIMITS)
         fixed = {"vsys": 0.0, "delta_kp": 0.0}
     else:
         columns = zip(grid.parameter_names, grid.parameters.T, strict=True)
         nodes, defaults = {name: column for name, column in columns if np.ptp(column)}, resolve_priors(grid)
         priors = {name: (column.min(), column.max()) for name, column in nodes.items() if defaults[name] is not None}
         fixed = {name: value for name, value in defaults.items() if isinstance(value, float)}
-    freed = replace(plan, settings=replace(plan.settings, priors=priors, method="ideal"))
+    if getattr(plan.settings, "direct", False):
+        priors = {name: priors[name] for name in nodes}
+    freed = replace(plan, settings=plan.settings.replace(priors=priors, method="ideal"))
     simulator = freed.simulator(observation, job.progress)
-    return Browsed(simulator, simulator.observe(observation), nodes, fixed)
+    return Browsed(simulator, data_of(simulator, observation), nodes, fixed)

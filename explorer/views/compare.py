@@ -7,7 +7,6 @@ import numpy as np
 
 from hela import plots
 from hela.errors import InputError
-from hela.forest import Forest
 from hela.plots.chart import Chart
 from hela.retrieval.comparison import Comparison, compare_live
 from hela.retrieval.retriever import Retriever
@@ -23,7 +22,7 @@ from ..sidebar.masks import written_mask
 from ..state.form import GridChoice, Plan, resolved
 from ..state.jobs import Job
 from ..state.session import Session
-from .browse import model_at
+from .browse import data_of, model_at
 from .run_list import summary_of
 
 RANGES = ("Full range", "Masked")
@@ -122,12 +121,13 @@ class CompareView:
         def work(job: Job) -> None:
             spectrum, grids = plan.observation(), list(map(resolved, plan.grids))
             assert isinstance(spectrum, Spectrum)
-            both = replace(plan.settings, masks=()), plan.settings
+            both = plan.settings.replace(masks=None), plan.settings
             for name, settings in zip(RANGES, both[: 1 + bool(plan.settings.masks)], strict=False):
-                for pair in compare_live(grids, grids, spectrum, settings, progress=job.progress):
+                for pair in compare_live(grids, grids, like=spectrum, progress=job.progress, **settings.changes()):
                     # The plots need no trees, which are most of the memory.
+                    bare = replace(pair.retriever.estimator, forest=None)  # type: ignore[type-var]
                     job.publish(
-                        self._add, name, replace(pair, retriever=replace(pair.retriever, forest=Forest())), spectrum
+                        self._add, name, replace(pair, retriever=replace(pair.retriever, estimator=bare)), spectrum
                     )
 
         self._session.jobs.start("compare", work)
@@ -157,7 +157,7 @@ class CompareView:
         note = "Models at " + ", ".join(f"{label_of(name)} {value:g}" for name, value in values.items())
         simulators = {label: retriever.simulator for label, retriever in trained.items()}
         models = {label: model for label, each in simulators.items() if (model := model_at(each, values)) is not None}
-        return plots.models_over_data(simulators, models, pair.retriever.simulator.observe(self._spectrum), note=note)
+        return plots.models_over_data(simulators, models, data_of(pair.retriever.simulator, self._spectrum), note=note)
 
     def _toggle(self, index: str) -> None:
         for grid in (grid for at, grid in enumerate(ready_grids(self._session)) if str(at) == index):

@@ -5,12 +5,12 @@ from typing import Any
 
 from hela import plots
 from hela.errors import InputError
-from hela.plots.chart import Span
 from hela.plots.checks import nearest_mock
+from hela.plots.marks import Span
 from hela.plots.posteriors import rows_within
+from hela.request import Request
 from hela.retrieval.posterior import Posterior
 from hela.retrieval.retriever import Result
-from hela.settings import Settings
 
 from ..parts.canvas import Canvas, Strip
 from ..parts.layout import Figure, card, column, row, screen
@@ -64,9 +64,14 @@ class RetrieveView:
         along: dict[str, Any] = {"masking": masking, "window": self._fit.window}
         self._fit.show(plots.fit, results, selected=selected, colors=colors, **along)
         self._residuals.show(plots.residuals, results, colors=colors, **along)
-        self._importances.show(plots.importances, retriever, spectrum=first and first.spectrum, **along)
+        self._importances.show(
+            plots.importances,
+            retriever if first and first.validation else None,
+            spectrum=first and first.spectrum,
+            **along,
+        )
         self._corner.show(plots.corner, posteriors, truth=truth, selected=selected, colors=colors)
-        self._mocks.show(plots.predicted_vs_real, retriever and retriever.validation, marked=mock and mock.row)
+        self._mocks.show(plots.predicted_vs_real, first and first.validation, marked=mock and mock.row)
 
         axis = first and first.retriever.simulator.axis
         is_sequence = bool(axis and "species" in axis.details)
@@ -132,7 +137,7 @@ class TransitRow:
         )
         self.layout = column(*(figure.card for figure in self._figures), weight=None, height="520px")
 
-    def refresh(self, result: Result, masking: Settings | None, is_stale: bool) -> None:
+    def refresh(self, result: Result, masking: Request | None, is_stale: bool) -> None:
         window = self._spectrum.window
         self._spectrum.show(plots.observed, result.spectrum, quantity="Transmission", masking=masking, window=window)
         self._groups.show(plots.grouped_importances, result.retriever)
@@ -140,7 +145,7 @@ class TransitRow:
         self._figures[1].caption(is_stale=is_stale)
 
 
-def _masking(session: Session) -> Settings | None:
+def _masking(session: Session) -> Request | None:
     """The sidebar's masks, so that a new one shows before its result does."""
     try:
         return session.form.masking() if session.run and session.run.plan.subject is session.form.subject else None

@@ -1,9 +1,10 @@
 """Whether the error bars are honest: coverage, ranks, mocks at chosen parameters, and the other inference methods."""
 
 from hela import baselines, plots
-from hela.baselines.baseline import Baseline
+from hela.estimators.kinds import why_unavailable
 from hela.retrieval.posterior import Posterior
-from hela.simulators.simulator import Tails
+from hela.retrieval.retriever import Retriever
+from hela.simulators.parts import Tails
 
 from ..parts.canvas import Canvas, Strip
 from ..parts.layout import Figure, card, row, screen
@@ -11,7 +12,7 @@ from ..parts.markup import Markup
 from ..parts.sliders import Sliders
 from ..state.jobs import Job
 from ..state.runs import Run
-from ..state.session import Mock, Session
+from ..state.session import OTHER_ESTIMATORS, Mock, Session
 from .run_list import summary_of
 
 _FOREST = "Random forest"
@@ -24,7 +25,7 @@ class ValidateView:
         self._mock: Mock | None = None
         self._tails: Tails = "gaussian"
         self._seed = 0
-        self._prepared: dict[str, Baseline] = {}
+        self._prepared: dict[str, Retriever] = {}
         self._coverage, self._ranks = Canvas(session, "coverage"), Canvas(session, "ranks")
         self._fit, self._corner = Strip(session, "mock-fit"), Canvas(session, "mock-corner")
         self._target = Markup(session, "target", {"target": self._choose_target})
@@ -51,11 +52,11 @@ class ValidateView:
         can_mock = run is not None and run.plan.subject.dataset is None
         if run and can_mock:
             medians = {name: each["median"] for name, each in summary_of(run.result.posterior).items()}
-            self._sliders.show(run.result.retriever.simulator.parameters, medians)
+            self._sliders.show(run.result.retriever.simulator.prior.parameters, medians)
         self._sliders.layout.visible = can_mock
         retriever, shown, is_stale = run.result.retriever if run else None, self._mock or run, session.is_stale
-        self._coverage.show(plots.coverage, retriever and retriever.validation)
-        self._ranks.show(plots.ranks, retriever and retriever.validation)
+        self._coverage.show(plots.coverage, run and run.result.validation)
+        self._ranks.show(plots.ranks, run and run.result.validation)
 
         colors = session.colors()
         colors[_FOREST] = colors.get(next(iter(session.shown), ""), "")
@@ -75,9 +76,7 @@ class ValidateView:
         for figure, hint in zip(self._figures, hints, strict=True):
             figure.caption(hint, is_stale=is_stale)
         simulator = retriever.simulator if retriever else None
-        methods = {
-            name: (title, baselines.why_unavailable(name, simulator)) for name, title in baselines.TITLES.items()
-        }
+        methods = {name: (title, why_unavailable(name, simulator)) for name, title in OTHER_ESTIMATORS.items()}
         self._target.fill(can_mock=can_mock, is_mock=self._mock is not None)
         self._controls.fill(
             can_mock=can_mock, tails=self._tails, methods=methods, shown=shown, jobs=session.jobs.running
@@ -108,7 +107,7 @@ class ValidateView:
         self._simulate()
 
     def _add_method(self, name: str) -> None:
-        shown, title = self._mock or self._run, baselines.TITLES.get(name)
+        shown, title = self._mock or self._run, OTHER_ESTIMATORS.get(name)
         if shown is None or title is None or shown.others.pop(title, None) is not None:
             self._session.touch()
             return

@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from hela.baselines import prepare, why_unavailable
+from hela.baselines import prepare
 from hela.errors import InputError
+from hela.estimators.kinds import why_unavailable
 from hela.highres.mock import mock_kelt9b
 from hela.progress import Progress, silent
 from hela.retrieval.retriever import Retriever
 from hela.retrieval.training import train
 from hela.retrieval.validation import Validation
-from hela.simulators.simulator import Simulations, Tails
+from hela.simulators.parts import Tails
+from hela.simulators.simulator import Simulations
 
 MOCKS = 100
 NETWORK_EXAMPLES = ((5100, 1.0), (4200, 1.9))
@@ -26,7 +28,7 @@ class Trial:
 
     case: str
     validations: dict[str, Validation]
-    """Under "forest", and under the names in `hela.baselines.TITLES`."""
+    """By the estimators' names."""
 
     def rows(self) -> list[dict[str, Any]]:
         """A row for each method and parameter. None stands for a figure that has no meaning there."""
@@ -69,7 +71,7 @@ def network_trials(
     cases = {"Held-out models": retriever.held_out}
     if simulator.names == ("temperature", "log_metallicity"):
         for example in NETWORK_EXAMPLES:
-            if simulator.covers(np.array([example]))[0]:
+            if simulator.prior.covers(np.array([example]))[0]:
                 theta = np.broadcast_to(example, _truths(retriever, mocks).shape)
                 cases["{} K, log M = {}".format(*example)] = _mocks(retriever, theta, "gaussian")
     networks = {name: prepare(name, simulator, retriever.settings, progress, **options) for name in names}
@@ -81,7 +83,7 @@ def network_trials(
 def _truths(retriever: Retriever, count: int) -> np.ndarray:
     if not 2 <= count <= 10_000:
         raise InputError(f"The number of mocks must be from 2 to 10,000, not {count}.")
-    return retriever.simulator.draw(count, np.random.default_rng([retriever.settings.seed, 1]))
+    return retriever.simulator.prior.draw(count, np.random.default_rng([retriever.settings.seed, 1]))
 
 
 def _mocks(retriever: Retriever, theta: np.ndarray, tails: Tails) -> Simulations:

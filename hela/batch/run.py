@@ -12,21 +12,21 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-import hela
 from hela.batch.catalogue import Entry, read_catalogue
-from hela.batch.forest import GroupForest, at_common_distance
+from hela.batch.forest import GroupForest
 from hela.batch.groups import Group, alone, group_targets
 from hela.batch.journal import Journal, journal_for
 from hela.batch.table import table_of, write_table
-from hela.batch.target import Target, content_of, read_target
+from hela.batch.target import Target, content_of, for_targets, read_target
 from hela.batch.workers import Task, Workers, itself, workers
 from hela.errors import InputError
-from hela.grids.catalogue import load_grid
-from hela.grids.grid import Grid
+from hela.files import product_version
+from hela.grids.catalogue import load_grids
+from hela.options import listed
 from hela.progress import Progress, silent
-from hela.retrieval.training import GridLike, as_list
-from hela.settings import Settings
-from hela.simulators.emission import EmissionSimulator
+from hela.request import DwarfRequest, request_for
+from hela.simulators.assembly import build_simulator
+from hela.simulators.effects.dilution import STANDARD_DISTANCE
 from hela.spectra.spectrum import Spectrum
 from hela.threads import chunks
 
@@ -42,20 +42,19 @@ class IgnoredColumnsWarning(UserWarning):
 
 @dataclass(frozen=True, eq=False)
 class _Setup:
-    grids: Sequence[Grid]
-    settings: Settings
+    request: DwarfRequest  # at STANDARD_DISTANCE, with its grids loaded
     reading: Mapping[str, Any]
 
 
 def retrieve_catalogue(
     catalogue: str | Path,
-    grids: GridLike | Sequence[GridLike],
+    grids: Any,
     *,
     out: str | Path | None = None,
     scheduler: str | None = None,
     reading: Mapping[str, Any] | None = None,
     progress: Progress = silent,
-    **settings: Any,
+    **options: Any,
 ) -> pd.DataFrame:
     """A row of quantiles and fit-check flags for each row of a CSV catalogue, or the reason why there are none.
 
@@ -64,7 +63,7 @@ def retrieve_catalogue(
     reading: options of `hela.read_spectrum`, for rows that do not give their own.
     The other keywords are those of `hela.train`, but for the distance.
     """
-    setup = _checked_setup(grids, Settings(**settings), reading or {})
+    setup = _checked_setup(grids, options, reading or {})
     entries, ignored = read_catalogue(catalogue)
     out = None if out is None else _checked_out(Path(out).expanduser(), Path(catalogue).expanduser(), entries)
     if ignored:
@@ -79,7 +78,9 @@ def retrieve_catalogue(
             else:
                 rows[row]["reason"] = found
         targets.sort(key=lambda target: target.row)
-        groups = group_targets(targets) if setup.settings.method == "robust" else list(map(alone, targets))
+        _require_effect(setup.request, targets)
+        can_share = setup.request.method == "robust" and setup.request.estimator == "forest"
+        groups = group_targets(targets) if can_share else list(map(alone, targets))
         keys = _keys(groups, setup)
         _retrieve(groups, keys, run, journal, progress, is_local=scheduler is None)
         for number, group in enumerate(groups, 1):
@@ -93,16 +94,26 @@ def retrieve_catalogue(
     return table
 
 
-def _checked_setup(grids: GridLike | Sequence[GridLike], settings: Settings, reading: Mapping[str, Any]) -> _Setup:
-    if any(str(grid).lower() == "ccf" for grid in as_list(grids) if isinstance(grid, str)):
+def _checked_setup(grids: Any, options: Mapping[str, Any], reading: Mapping[str, Any]) -> _Setup:
+    if not isinstance(request_for(grids), DwarfRequest):
         raise InputError("A catalogue takes brown-dwarf grids. Retrieve each transit with hela retrieve --grid ccf.")
-    if settings.distance or settings.distance_error or reading.get("magnitudes"):
+    if options.get("distance") or options.get("distance_error") or reading.get("magnitudes"):
         raise InputError("Distances and magnitudes belong to each object. Give them as columns of the catalogue.")
-    loaded = [load_grid(grid) for grid in as_list(grids)]
+    request: Any = request_for(load_grids(listed(grids)), **{**options, "distance": STANDARD_DISTANCE})
     # A mistake in the priors should stop the run now, not fail every row later.
-    flat = Spectrum(np.geomspace(loaded[0].wavelength[0], loaded[0].wavelength[-1], 500), *np.ones((2, 500)))
-    EmissionSimulator.of(flat, loaded, at_common_distance(settings))
-    return _Setup(loaded, settings, {option: value for option, value in reading.items() if value is not None})
+    modelled = request.grids[0].wavelength
+    flat = Spectrum(np.geomspace(modelled[0], modelled[-1], 500), *np.ones((2, 500)))
+    build_simulator(flat, for_targets(request, calibrated=True))
+    return _Setup(request, {option: value for option, value in reading.items() if value is not None})
+
+
+def _require_effect(request: DwarfRequest, targets: Sequence[Target]) -> None:
+    """An option may miss some rows, but not all."""
+    used = {mask for target in targets for mask in target.masks}
+    if targets and (idle := [mask for mask in request.masks if mask not in used]):
+        raise InputError(f"The mask {idle[0][0]:g}-{idle[0][1]:g} um covers no pixel of any spectrum. Give it in um.")
+    if targets and not any(target.spectrum.calibrated for target in targets) and request.needing_distance():
+        raise InputError(f"{request.needing_distance()[0]} needs a distance and a calibrated flux, which no row has.")
 
 
 def _checked_out(out: Path, catalogue: Path, entries: Sequence[Entry]) -> Path:
@@ -130,17 +141,17 @@ def _read(entries: Sequence[Entry], run: Workers) -> Iterator[tuple[int, Target 
 
 
 def _read_job(setup: _Setup, job: Sequence[tuple[int, Entry, bytes | str]]) -> list[tuple[int, Target | str]]:
-    read = partial(_or_reason, read_target, grids=setup.grids, settings=setup.settings, reading=setup.reading)
+    read = partial(_or_reason, read_target, request=setup.request, reading=setup.reading)
     return [(row, content if isinstance(content, str) else read(row, entry, content)) for row, entry, content in job]
 
 
 def _keys(groups: Sequence[Group], setup: _Setup) -> dict[int, str]:
     """By row. A forest depends on every object of its group, so each key does too."""
-    common = json.dumps([hela.__version__, setup.settings.changes(), [grid.checksum for grid in setup.grids]])
+    common = json.dumps([product_version(), setup.request.changes(), [grid.checksum for grid in setup.request.grids]])
     keys: dict[int, str] = {}
     for group in groups:
         forest = hashlib.sha256("".join([common, *(target.fingerprint for target in group.targets)]).encode())
-        keys |= {target.row: f"{forest.hexdigest()[:32]}-{target.fingerprint[:32]}" for target in group.targets}
+        keys |= {target.row: f"{forest.hexdigest()[:32]}-{target.fingerprint}" for target in group.targets}
     return keys
 
 
@@ -175,7 +186,7 @@ def _retrieve(
 
 def _train(group: Group, progress: Progress, setup: _Setup) -> GroupForest | str:
     try:
-        return GroupForest.train(group, setup.grids, setup.settings, progress)
+        return GroupForest.train(group, setup.request, progress)
     except InputError as problem:
         return str(problem)
 

@@ -1,8 +1,7 @@
 """One object of a catalogue: read, calibrated, and cut down to the points that are fitted."""
 
-import hashlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -10,34 +9,29 @@ import numpy as np
 
 from hela.batch.catalogue import Entry
 from hela.errors import InputError
-from hela.grids.grid import Grid
-from hela.settings import Settings
-from hela.simulators import dwarf
-from hela.simulators.emission import usable_pixels
+from hela.request import DwarfRequest
+from hela.simulators.effects.dilution import STANDARD_DISTANCE
+from hela.simulators.instruments.spectrograph import Spectrograph
 from hela.spectra.limits import load_bytes
 from hela.spectra.questions import MissingOptionError
 from hela.spectra.reading import read_spectrum
 from hela.spectra.resampling import bin_matrix, pixel_edges
-from hela.spectra.sampling import Sampling
+from hela.spectra.sampling import Span, covers_a_pixel
 from hela.spectra.spectrum import Spectrum
-
-COMMON_DISTANCE = 10.0
-"""pc. Every flux is moved there, which is how one forest serves all distances."""
 
 
 @dataclass(frozen=True, eq=False)
 class Target:
     row: int
     spectrum: Spectrum
-    """As seen from COMMON_DISTANCE, whose error is part of `calibration_error`; or uncalibrated, to fit the shape."""
+    """As seen from STANDARD_DISTANCE, whose error is part of `calibration_error`; or uncalibrated, to fit the shape."""
+    masks: tuple[Span, ...] = ()  # those that covered any of its pixels
 
     @cached_property
     def fingerprint(self) -> str:
         """Of everything in it that a result depends on."""
         spectrum = self.spectrum
-        digest = hashlib.sha256(np.array([spectrum.wavelength, spectrum.flux, spectrum.error]).tobytes())
-        digest.update(repr((spectrum.calibrated, spectrum.calibration_error, spectrum.resolution)).encode())
-        return digest.hexdigest()
+        return f"{spectrum.fingerprint[:32]}-{spectrum.calibrated}-{spectrum.calibration_error}-{spectrum.resolution}"
 
     @cached_property
     def edges(self) -> tuple[np.ndarray, np.ndarray]:
@@ -65,37 +59,32 @@ def content_of(entry: Entry) -> bytes:
     return load_bytes(entry.path)
 
 
-def read_target(
-    row: int, entry: Entry, content: bytes, grids: Sequence[Grid], settings: Settings, reading: Mapping[str, Any]
-) -> Target:
+def read_target(row: int, entry: Entry, content: bytes, request: DwarfRequest, reading: Mapping[str, Any]) -> Target:
     """`reading` holds the options of `hela.read_spectrum` for rows that do not give their own."""
-    settings = replace(settings, distance=entry.distance, distance_error=entry.distance_error)
+    if entry.distance is not None:
+        request = request.replace(distance=entry.distance, distance_error=entry.distance_error)
     try:
         spectrum = read_spectrum(content, name=entry.path.name, **{**reading, **entry.options})
     except MissingOptionError as question:
         column = "" if question.option == "columns" else f"a column {question.option} or "
         raise InputError(f"{question} Use {column}--{question.option.replace('_', '-')}.") from None
-    kept, notes = usable_pixels(spectrum, grids, settings)
-    sampling = Sampling.of(spectrum, kept, [])
-    flux, error = sampling.binned(spectrum)
-    if not flux.any():
-        raise InputError("The flux is zero at every pixel in use. Check the flux column and the range.")
-
-    if distance := settings.distance if spectrum.calibrated else None:
-        if settings.check_flux_scale:
-            dwarf.check_flux_scale(spectrum, kept, grids, settings.radius, distance)
-        scale = (distance / COMMON_DISTANCE) ** 2
-        scale_error = float(np.hypot(spectrum.calibration_error, 2 * settings.distance_error / distance))
-    else:
-        lacking = "No distance was given" if spectrum.calibrated else "The flux is not calibrated"
-        notes.append(f"{lacking}, so only the shape was fitted.")
-        scale, scale_error = 1 / np.abs(flux).mean(), 0.0
+    if entry.distance is None or not spectrum.calibrated:
+        request = request.by_shape()
+    masks = tuple(mask for mask in request.masks if covers_a_pixel(mask, spectrum.wavelength))
+    own = Spectrograph.of(spectrum, request.replace(masks=masks))
+    unit = own.unit * (own.distance / STANDARD_DISTANCE) ** 2 if own.distance else 1
     reduced = Spectrum(
-        *(sampling.binning @ sampling.pixels, scale * flux, scale * error),
-        calibrated=bool(distance),
-        calibration_error=scale_error,
+        *(own.sampling.centres, unit * own.flux, unit * own.error),
+        calibrated=not own.is_shape,
+        calibration_error=own.scale_error,
         resolution=spectrum.resolution,
         name=spectrum.name,
-        notes=(*entry.notes, *spectrum.notes, *notes),
+        notes=(*entry.notes, *spectrum.notes, *own.notes),
     )
-    return Target(row, reduced)
+    return Target(row, reduced, masks)
+
+
+def for_targets(request: DwarfRequest, calibrated: bool) -> DwarfRequest:
+    """The request for spectra that have already been masked, checked and moved."""
+    request = request.replace(wavelength_range=None, masks=None, check_flux_scale=False)
+    return request if calibrated else request.by_shape()

@@ -6,21 +6,19 @@ from typing import Any
 
 import click
 
-from hela.cli.settings_options import method_options, settings_from
+from hela.cli.request_flags import given_options, request_flags
 from hela.cli.spectrum_options import READING_KEYS, spectrum_options
 from hela.cli.terminal import progress_bar
 from hela.errors import InputError
+from hela.request import DwarfRequest
 
 
 @click.command("batch")
 @click.argument("catalogue")
-@click.option(
-    "--grid", "grids", metavar="NAME", multiple=True, required=True, help="A name or a grid file. Several are pooled."
-)
+@request_flags(DwarfRequest, without=("distance", "distance_error"))
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The CSV table to write.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster whose scheduler is here.")
 @spectrum_options
-@method_options
 def command(catalogue: str, grids: tuple[str, ...], out: Path, scheduler: str | None, **options: Any) -> None:
     """Retrieve every spectrum in a catalogue.
 
@@ -30,11 +28,10 @@ def command(catalogue: str, grids: tuple[str, ...], out: Path, scheduler: str | 
     from hela.batch import retrieve_catalogue
 
     reading = {key: options.pop(key) for key in READING_KEYS}
-    settings = settings_from(options).changes()
     with progress_bar() as progress, warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: click.echo(f"Note: {message}", err=True)
         table = retrieve_catalogue(
-            catalogue, grids, out=out, scheduler=scheduler, reading=reading, progress=progress, **settings
+            catalogue, grids, out=out, scheduler=scheduler, reading=reading, progress=progress, **given_options(options)
         )
     done = table[table["status"] == "ok"]
     if done.empty:

@@ -5,9 +5,10 @@ from typing import Any
 
 import click
 
-from hela.cli.settings_options import distance_option, method_options, settings_from
+from hela.cli.request_flags import given_options, request_flags
 from hela.cli.spectrum_options import spectrum_from, spectrum_options
 from hela.cli.terminal import progress_bar
+from hela.request import DwarfRequest
 
 
 @click.command("compare")
@@ -15,24 +16,23 @@ from hela.cli.terminal import progress_bar
 @click.option("--test", metavar="NAME", multiple=True, required=True, help="The grid of the mocks. Repeatable.")
 @click.option("--like", metavar="FILE", required=True, help="The spectrum whose pixels and errors the mocks get.")
 @click.option("--mocks", type=int, default=500, show_default=True, help="Mocks for each pair.")
-@distance_option
+@request_flags(DwarfRequest, without=("grids",))
 @spectrum_options
-@method_options
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def command(
     train: tuple[str, ...], test: tuple[str, ...], like: str, mocks: int, as_json: bool, **options: Any
 ) -> None:
     """Train on one grid and test on others."""
-    from hela.retrieval.comparison import compare_live
+    from hela.retrieval.comparison import compare
 
     spectrum = spectrum_from(like, options)
-    settings = settings_from(options)
+    given = given_options(options)
     pools = [[name] if name.endswith(".h5") else name.split("+") for name in train]
     with progress_bar() as progress:
-        rows = [pair.summary() for pair in compare_live(pools, test, spectrum, settings, mocks, progress)]
+        rows = [pair.summary() for pair in compare(pools, test, like=spectrum, mocks=mocks, progress=progress, **given)]
     if missing := len(pools) * len(set(test)) - len(rows):
         click.echo(f"{missing} of the pairs do not overlap and were left out.", err=True)
-    if settings.method == "paper" and settings.distance and "f" not in settings.priors:
+    if given.get("method") == "paper" and "distance" in given and "f" not in given.get("priors", ()):
         click.echo("Note: f is 1, as published. To set this beside another method, add --prior f=0.5:2.", err=True)
     if as_json:
         click.echo(json.dumps({"results": rows}))

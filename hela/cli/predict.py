@@ -18,12 +18,12 @@ def command(model_dir: Path, data: Path, out_dir: Path, plot_posterior: bool, ro
     """Retrieve with a model from `hela train`."""
     from hela.retrieval.retriever import Result
     from hela.retrieval.storage import load
-    from hela.simulators.dataset import DatasetSimulator
+    from hela.simulators.dataset import Dataset
     from hela.simulators.dataset_files import read_observations
 
     work = load(_model_file(model_dir))
     retriever = work.retriever if isinstance(work, Result) else work
-    if not isinstance(retriever.simulator, DatasetSimulator):
+    if not isinstance(retriever.simulator, Dataset):
         raise InputError(f"{model_dir} was trained on a grid, not a dataset. Use hela retrieve FILE --retriever.")
     rows = read_observations(data, retriever.simulator)
     if row is None and len(rows) > 1:

@@ -2,73 +2,60 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from hela.cli.also import also_option, echo_others, other_posteriors
-from hela.cli.settings_options import ccf_options, distance_option, method_options, settings_from, species_option
-from hela.cli.spectrum_options import spectrum_from, spectrum_options
-from hela.cli.terminal import echo_posterior, progress_bar
-
-if TYPE_CHECKING:
-    from hela.retrieval.retriever import Result
+from hela.cli.request_flags import given_options, request_flags
+from hela.cli.spectrum_options import READING_KEYS, spectrum_from, spectrum_options
+from hela.cli.terminal import progress_bar
+from hela.errors import InputError
+from hela.progress import Progress
+from hela.request import DwarfRequest, TransitRequest, request_for
+from hela.settings import ESTIMATORS
 
 
 @click.command("retrieve")
 @click.argument("file")
-@click.option("--grid", "grids", metavar="NAME", multiple=True, help="A name or a grid file. Several are pooled.")
+@request_flags(DwarfRequest, TransitRequest, repeatable="species")
 @click.option("--separately", is_flag=True, help="Retrieve on each grid side by side instead of pooling them.")
 @click.option("--retriever", "saved", metavar="FILE", help="Use a saved retriever or result instead of training.")
-@distance_option
+@click.option("--also", type=click.Choice(list(ESTIMATORS)), multiple=True, help="Another estimator. Repeatable.")
 @spectrum_options
-@method_options
-@species_option
-@ccf_options
-@also_option
-@click.option(
-    "--out", type=click.Path(file_okay=False, path_type=Path), help="Write the result, samples and figures here."
-)
+@click.option("--out", type=click.Path(path_type=Path), help="The folder for the result, samples and figures.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def command(
     file: str,
-    grids: tuple[str, ...],
     separately: bool,
     saved: str | None,
-    species: tuple[str, ...],
     also: tuple[str, ...],
     out: Path | None,
     as_json: bool,
-    **options: Any,
+    **values: Any,
 ) -> None:
     """Infer the atmosphere behind a spectrum."""
-    if bool(grids) == bool(saved):
+    reading, options = {key: values.pop(key) for key in READING_KEYS}, given_options(values)
+    if ("grids" in options) == bool(saved):
         raise click.UsageError("Give either --grid NAME (see `hela grids list`) or --retriever FILE.")
-    spectrum = spectrum_from(file, options, transmission="ccf" in map(str.lower, grids))
-    settings = settings_from(options)
-    if saved and (settings.changes() or species):
-        raise click.UsageError(
-            "A saved retriever keeps the settings that it was trained with. To change one, use --grid."
-        )
+    if saved and (separately or options.keys() - {"distance", "distance_error"}):
+        raise click.UsageError("A saved retriever takes only the object's distance. To change a setting, use --grid.")
 
+    from hela.baselines import prepare
+    from hela.estimators.kinds import why_unavailable
     from hela.export import summary_json, write_folder
-    from hela.retrieval.training import build_simulator, train_on
 
-    results = {}
+    for name in also:
+        if reason := why_unavailable(name):
+            raise InputError(reason)
     with progress_bar() as progress:
-        if saved:
-            from hela.retrieval.retriever import Result
-            from hela.retrieval.storage import load
-
-            work = load(saved)
-            results[Path(saved).stem] = (work.retriever if isinstance(work, Result) else work).retrieve(spectrum)
-        for pool in [[grid] for grid in grids] if separately or saved else [list(grids)]:
-            for selection in species or ("all",):
-                chosen = replace(settings, species=selection)
-                simulator = build_simulator(spectrum, pool, chosen, progress)
-                label = "+".join(source.name for source in simulator.sources) + (f"-{selection}" if species else "")
-                results[label] = train_on(simulator, chosen, progress).retrieve(spectrum)
-        others = {label: other_posteriors(result, also, progress) for label, result in results.items()}
+        results = (
+            _apply(saved, file, reading, options) if saved else _train(file, reading, options, separately, progress)
+        )
+        others: dict[str, dict[str, Any]] = {label: {} for label in results}
+        for label, result in results.items():
+            for name in dict.fromkeys(also):
+                other = prepare(name, result.retriever.simulator, result.retriever.settings, progress)
+                others[label][name] = replace(other.retrieve(result.data, progress), spectrum=result.spectrum)
         if out:
             progress("Writing", 0)
             write_folder(results, out, others)
@@ -77,17 +64,57 @@ def command(
         click.echo(f"Note: {message}", err=True)
     if as_json:
         click.echo(summary_json(results, others), nl=False)
-    for label, result in results.items():
-        if not as_json:
-            _echo(result)
-            echo_others(others[label])
-        for message in result.fit_check.messages:
-            click.echo(f"Warning: {message}", err=True)
+    for label, first in results.items():
+        for result in (first, *others[label].values()):
+            if not as_json:
+                click.echo(_as_text(result))
+            for message in result.fit_check.messages:
+                click.echo(f"Warning: {message}", err=True)
 
 
-def _echo(result: "Result") -> None:
-    retriever, settings = result.retriever, result.retriever.settings
-    titles = " + ".join(source.title for source in retriever.simulator.sources)
-    click.echo(f"{titles}, method {settings.method}" + (f", {settings.species}" if settings.species != "all" else ""))
-    echo_posterior(result.posterior, {name: f"R2 {r2:.3f}" for name, r2 in retriever.validation.r2.items()})
-    click.echo(f"  Fit check: {'outside' if result.fit_check.outside else 'inside'} the simulations")
+def _apply(saved: str, file: str, reading: dict[str, Any], distance: dict[str, Any]) -> dict[str, Any]:
+    from hela.retrieval.storage import load
+
+    work: Any = load(saved)
+    retriever = getattr(work, "retriever", work)
+    spectrum = spectrum_from(file, reading, transmission=isinstance(retriever.settings, TransitRequest))
+    return {Path(saved).stem: retriever.retrieve(spectrum, **distance)}
+
+
+def _train(file: str, reading: dict[str, Any], options: dict[str, Any], separately: bool, progress: Progress) -> Any:
+    from hela.grids.catalogue import load_grids
+    from hela.retrieval.training import train_on
+    from hela.simulators.assembly import build_simulator, narrowed
+
+    selections = options.pop("species", ())
+    requests: list[Any] = [request_for(**options, species=name) for name in dict.fromkeys(selections or [None])]
+    if separately and isinstance(whole := requests[0], DwarfRequest):
+        requests = [narrowed(whole, [grid]) for grid in load_grids(whole.grids)]
+        for request in requests:
+            for name in whole.priors.keys() - request.priors.keys():
+                click.echo(f"Note: {request.grids[0].label} has no {name}, so that prior is for the others.", err=True)
+    spectrum, results = spectrum_from(file, reading, transmission=isinstance(requests[0], TransitRequest)), {}
+    for request in requests:
+        simulator = build_simulator(spectrum, request, progress)
+        label = "+".join(grid.name for grid in simulator.model.grids) + (f"-{request.species}" if selections else "")
+        results[label] = train_on(simulator, request, progress).retrieve(spectrum, progress)
+    return results
+
+
+def _as_text(result: Any) -> str:
+    from hela.simulators.parameter import label_of, rounded, unit_of
+
+    settings, summary = result.retriever.settings, result.summary()
+    title = " + ".join(grid["title"] for grid in summary["grids"]) + f", method {settings.method}"
+    if species := summary["settings"].get("species"):
+        title += f", {species}"
+    if settings.estimator != "forest":
+        remarks = {"nested": " (no model error in its intervals)", "network": " (it gives no intervals)"}
+        title = f"{ESTIMATORS[settings.estimator]}{remarks.get(settings.estimator, '')}: {title}"
+    lines = [title]
+    for name, figures in result.posterior.summary().items():
+        median, upper, lower = rounded(**figures)
+        interval = f"+{upper} -{lower} " if len(result.posterior.weights) > 1 else ""
+        score = f"R2 {summary['r2'][name]:.3f}" if name in summary["r2"] else ""
+        lines.append(f"  {label_of(name):13}{median:>8} {interval + unit_of(name):24}{score}".rstrip())
+    return "\n".join([*lines, f"  Fit check: {'outside' if result.fit_check.outside else 'inside'} the simulations"])

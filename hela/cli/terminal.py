@@ -1,15 +1,11 @@
 """What the commands print alike."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import click
 
 from hela.progress import Progress
-
-if TYPE_CHECKING:
-    from hela.retrieval.posterior import Posterior
 
 
 @contextmanager
@@ -31,13 +27,3 @@ def progress_bar() -> Iterator[Progress]:
             current = stage
 
         yield report
-
-
-def echo_posterior(posterior: "Posterior", remarks: Mapping[str, str]) -> None:
-    """A line a quantity: its median, its 68% interval and a remark."""
-    from hela.simulators.parameter import label_of, rounded, unit_of
-
-    for name, figures in posterior.summary().items():
-        median, upper, lower = rounded(**figures)
-        interval = f"+{upper} -{lower} {unit_of(name)}"
-        click.echo(f"  {label_of(name):13}{median:>8} {interval:24}{remarks.get(name, '')}".rstrip())

@@ -32,16 +32,22 @@ _matplotlib = threading.Lock()  # its settings are global
 
 def figures_of(results: Mapping[str, Result]) -> dict[str, Figure]:
     """The usual figures by their file names. The diagnostics are those of the first result."""
-    first = next(iter(results.values()))
-    retriever, posteriors = first.retriever, {label: result.posterior for label, result in results.items()}
-    figures: dict[str, Figure] = {
-        "spectrum": [plots.fit(results), plots.residuals(results)],
-        "corner": plots.corner(posteriors, colors=result_colors(results)),
-        "importances": plots.importances(retriever, spectrum=first.spectrum),
-        "predicted_vs_real": plots.predicted_vs_real(retriever.validation),
-    }
-    if "species" in retriever.simulator.axis.details:
-        figures["grouped_importances"] = plots.grouped_importances(retriever)
+    return overview_of(results) | diagnostics_of(next(iter(results.values())))
+
+
+def overview_of(results: Mapping[str, Result]) -> dict[str, Figure]:
+    corner = plots.corner({label: result.posterior for label, result in results.items()}, colors=result_colors(results))
+    return {"spectrum": [plots.fit(results), plots.residuals(results)], "corner": corner}
+
+
+def diagnostics_of(result: Result) -> dict[str, Figure]:
+    """Only a forest has any."""
+    figures: dict[str, Figure] = {}
+    if result.validation:
+        figures["importances"] = plots.importances(result.retriever, spectrum=result.spectrum)
+        figures["predicted_vs_real"] = plots.predicted_vs_real(result.validation)
+        if "species" in result.retriever.simulator.axis.details:
+            figures["grouped_importances"] = plots.grouped_importances(result.retriever)
     return figures
 
 

@@ -4,13 +4,12 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from hela import plots
-from hela.baselines import TITLES
-from hela.export.figures import figures_of, save_figure
+from hela.export.figures import diagnostics_of, overview_of, save_figure
 from hela.export.recipe import citations
 from hela.export.tables import Others, latex_table, samples_csv, summary_json
 from hela.files import atomic_write
 from hela.retrieval.retriever import Result
+from hela.settings import ESTIMATORS
 
 
 def write_folder(results: Mapping[str, Result], out: str | Path, others: Others | None = None) -> None:
@@ -18,28 +17,25 @@ def write_folder(results: Mapping[str, Result], out: str | Path, others: Others 
 
     Several results share the tables, the spectrum and the corner plot; their own files end in their labels.
     """
-    out, shared = Path(out), figures_of(results)
+    out, every, endings = Path(out), dict[str, Result](), dict[str, str]()
+    for number, (label, result) in enumerate(results.items(), 1):
+        stem = file_stem(label)
+        if f"-{stem}".lower() in map(str.lower, endings.values()):
+            stem += f"-{number}"
+        every[label], endings[label] = result, f"-{stem}" if len(results) > 1 else ""
+        for name, other in (others or {}).get(label, {}).items():
+            title = f"{label}: {name}" if len(results) > 1 else ESTIMATORS[name]
+            every[title], endings[title] = other, f"-{stem}-{name}"
     texts = {
         "summary.json": summary_json(results, others),
-        "table.tex": latex_table(results),
-        "citations.txt": citations(results),
+        "table.tex": latex_table(every),
+        "citations.txt": citations(every),
     }
-    figures = {name: shared[name] for name in ("spectrum", "corner")}
-    for number, (label, result) in enumerate(results.items(), 1):
-        ending = f"-{file_stem(label)}" if len(results) > 1 else ""
-        ending += f"-{number}" * (f"samples{ending}.csv".lower() in map(str.lower, texts))
-        result.save(out / f"result{ending}.h5")
-        texts[f"samples{ending}.csv"] = samples_csv(result.posterior)
-        own = shared if number == 1 else figures_of({label: result})
-        figures |= {name + ending: figure for name, figure in own.items() if name not in ("spectrum", "corner")}
-    if others and any(others.values()):
-        posteriors = {}
-        for label, result in results.items():
-            posteriors[label if len(results) > 1 else "Forest"] = result.posterior
-            for name, posterior in others[label].items():
-                posteriors[f"{label}: {name}" if len(results) > 1 else TITLES[name]] = posterior
-                texts[f"samples-{file_stem(label)}-{name}.csv"] = samples_csv(posterior)
-        figures["corner"] = plots.corner(posteriors)
+    figures = overview_of(every)
+    for label, result in every.items():
+        result.save(out / f"result{endings[label]}.h5")
+        texts[f"samples{endings[label]}.csv"] = samples_csv(result.posterior)
+        figures |= {name + endings[label]: figure for name, figure in diagnostics_of(result).items()}
     for name, text in texts.items():
         with atomic_write(out / name) as scratch:
             scratch.write_text(text, encoding="utf-8")

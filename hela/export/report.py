@@ -6,10 +6,10 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader
 
-import hela
 from hela import plots
 from hela.export.figures import figure_bytes, figures_of
 from hela.export.recipe import Recipe, citations, command_line, python_script
+from hela.files import product_version
 from hela.plots.labels import interval_of, title_of
 from hela.retrieval.retriever import Result
 
@@ -19,11 +19,13 @@ _templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoesc
 def html_report(results: Mapping[str, Result], recipe: Recipe | None = None) -> str:
     """`recipe` is that of the first result."""
     first, summaries = next(iter(results.values())), [result.posterior.summary() for result in results.values()]
-    figures = figures_of(results) | {"coverage": plots.coverage(first.retriever.validation)}
+    figures = figures_of(results)
+    if first.validation:
+        figures["coverage"] = plots.coverage(first.validation)
     names = dict.fromkeys(name for summary in summaries for name in summary)
     return _templates.get_template("report.html").render(
-        name=first.spectrum.name if first.spectrum else "a data vector",
-        version=hela.__version__,
+        name=first.name,
+        version=product_version(),
         results=results,
         rows={
             title_of(name): [interval_of(**each[name]) if name in each else "" for each in summaries] for name in names

@@ -5,7 +5,6 @@ import io
 import json
 import re
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
@@ -14,8 +13,8 @@ from hela.retrieval.posterior import Posterior
 from hela.retrieval.retriever import Result
 from hela.simulators.parameter import rounded
 
-Others = Mapping[str, Mapping[str, Posterior]]
-"""For each result's label, the posteriors of the methods in `hela.baselines.TITLES`."""
+Others = Mapping[str, Mapping[str, Result]]
+"""For each result's label, the results of other estimators by their names."""
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -54,8 +53,7 @@ def latex_table(results: Mapping[str, Result]) -> str:
     summaries = [result.posterior.summary() for result in results.values()]
     rows = [["Parameter", *map(_escaped, results)]]
     for name in dict.fromkeys(name for summary in summaries for name in summary):
-        cells = ("${}^{{+{}}}_{{-{}}}$".format(*rounded(**each[name])) if name in each else "--" for each in summaries)
-        rows.append([_escaped(title_of(name)), *cells])
+        rows.append([_escaped(title_of(name)), *(_cell(**each[name]) if name in each else "--" for each in summaries)])
     rows.append(["Fit check", *("outside" if each.fit_check.outside else "inside" for each in results.values())])
     head, *body = (" & ".join(row) + r" \\" for row in rows)
     lines = [f"\\begin{{tabular}}{{l{'c' * len(results)}}}", r"\hline", head, r"\hline", *body, r"\hline"]
@@ -66,15 +64,13 @@ def summary_json(results: Mapping[str, Result], others: Others | None = None) ->
     """As `hela retrieve --json` prints it."""
     summaries = []
     for label, result in results.items():
-        also = {name: _figures(posterior) for name, posterior in (others or {}).get(label, {}).items()}
+        also = {name: other.summary() for name, other in (others or {}).get(label, {}).items()}
         summaries.append(result.summary() | ({"also": also} if also else {}))
     return json.dumps(summaries[0] if len(summaries) == 1 else {"results": summaries}, indent=2) + "\n"
 
 
-def _figures(posterior: Posterior) -> dict[str, Any]:
-    no_interval = {"p16": None, "p84": None} if len(posterior.weights) == 1 else {}
-    columns = {name: figures | no_interval for name, figures in posterior.summary().items()}
-    return {"parameters": {each.name: columns.pop(each.name) for each in posterior.parameters}, "derived": columns}
+def _cell(median: float, p16: float, p84: float) -> str:
+    return ("${}^{{+{}}}_{{-{}}}$" if p84 > p16 else "${}$").format(*rounded(median, p16, p84))
 
 
 def _escaped(text: str) -> str:

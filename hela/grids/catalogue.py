@@ -1,15 +1,16 @@
 """Which grids there are, and finding them by name."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path, PureWindowsPath
-from typing import Literal
+from typing import Any, Literal
 
 from hela.errors import InputError
 from hela.files import bundled, data_folder
 from hela.grids.file import read_grid, read_title
-from hela.grids.grid import Grid
+from hela.grids.grid import Grid, Provenance
 from hela.grids.sources import SOURCES
 
 MAX_UPLOAD_BYTES = 500_000_000
@@ -44,10 +45,29 @@ def list_grids() -> list[Entry]:
     return list(entries.values())
 
 
-def load_grid(name_or_path: str | Path | Grid) -> Grid:
-    """A grid by its name, or from the path of a grid file. A Grid passes through."""
+def load_grids(choices: Iterable[Any]) -> list[Grid]:
+    """Each grid once, however it is named. Different grids of one name are numbered."""
+    grids: dict[str, Grid] = {}
+    for grid in map(load_grid, choices):
+        if grid.checksum not in grids:
+            is_taken = any(grid.name.lower() == other.name.lower() for other in grids.values())
+            number = len(grids) + 1
+            grids[grid.checksum] = (
+                replace(grid, name=f"{grid.name}-{number}", title=f"{grid.label} ({number})") if is_taken else grid
+            )
+    if not grids:
+        raise InputError("Choose at least one grid.")
+    return list(grids.values())
+
+
+def load_grid(name_or_path: str | Path | Grid | Provenance) -> Grid:
+    """A grid by its name, by its file's path, or by the checksum that a result keeps. A Grid passes through."""
     if isinstance(name_or_path, Grid):
         return name_or_path
+    if isinstance(name_or_path, Provenance):
+        return _grid_with_checksum(name_or_path)
+    if not isinstance(name_or_path, str | Path):
+        raise InputError(f"A grid is given by its name or its file, not as {name_or_path!r:.60}.")
     path = Path(name_or_path).expanduser()
     if isinstance(name_or_path, str) and name_or_path.lower() in grid_files():
         return load_named_grid(name_or_path)
@@ -87,6 +107,14 @@ def grid_files() -> dict[str, Path]:
 
 def format_size(size: int) -> str:
     return f"{size / 1e6:,.{0 if size >= 10e6 else 1}f} MB"
+
+
+def _grid_with_checksum(wanted: Provenance) -> Grid:
+    names = [entry.name for entry in list_grids() if entry.ready]
+    for name in sorted(names, key=lambda name: name != wanted.name):
+        if (grid := load_named_grid(name)).checksum == wanted.checksum:
+            return grid
+    raise InputError(f"No installed grid has the models of {wanted.title} that this result used. Choose a grid anew.")
 
 
 def _version(path: Path) -> tuple[int, ...]:

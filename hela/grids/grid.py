@@ -7,8 +7,18 @@ from functools import cached_property
 
 import numpy as np
 
-Prior = tuple[float, float] | float | None
+Constraint = tuple[float, float] | float | None
 """Free within a range, fixed at a value, or None for a parameter that merely follows the others."""
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What a result remembers of a grid."""
+
+    name: str
+    title: str
+    citation: str = ""
+    checksum: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +36,7 @@ class Grid:
     _: KW_ONLY
     fwhm: np.ndarray | None = None
     """(n,) um: the blur already in the models, where it is known."""
-    priors: Mapping[str, Prior] = field(default_factory=dict)
+    priors: Mapping[str, Constraint] = field(default_factory=dict)
     """Default priors. Where silent, teff and logg are free and the rest are solar or central."""
     isolated: Mapping[str, float] = field(default_factory=dict)
     """A parameter's value that is a label, such as "no clouds", so that nothing is interpolated toward it."""
@@ -35,6 +45,14 @@ class Grid:
     licence: str = ""
     source: str = ""
     notes: str = ""
+
+    @property
+    def label(self) -> str:
+        return self.title or self.name
+
+    @property
+    def provenance(self) -> Provenance:
+        return Provenance(self.name, self.label, self.citation, self.checksum)
 
     @cached_property
     def checksum(self) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from hela.errors import InputError
-from hela.grids.grid import Grid, Prior
+from hela.grids.grid import Constraint, Grid
 
 WIDEST_HOLE = 2
 """Up to this many missing models in a row are bridged from the models on both sides."""
@@ -26,7 +26,7 @@ class Interpolator:
     points: np.ndarray
 
     @classmethod
-    def within(cls, grid: Grid, priors: Mapping[str, Prior]) -> tuple["Interpolator", np.ndarray]:
+    def within(cls, grid: Grid, priors: Mapping[str, Constraint]) -> tuple["Interpolator", np.ndarray]:
         """The interpolator over the models that `priors` leave, and those models' rows in the grid."""
         kept, axes = np.ones(len(grid.parameters), bool), []
         for axis, (name, column) in enumerate(zip(grid.parameter_names, grid.parameters.T, strict=True)):
@@ -38,11 +38,11 @@ class Interpolator:
                 axes.append(axis)
         points = grid.parameters[kept][:, axes]
         if not len(points):
-            raise InputError(f"{grid.title or grid.name} has no model at these fixed values. Fix them elsewhere.")
+            raise InputError(f"{grid.label} has no model at these fixed values. Fix them elsewhere.")
         if len(np.unique(points, axis=0)) < len(points):
             tied = " and ".join(name for name, prior in priors.items() if prior is None)
             remedy = f"Fix or free {tied}." if tied else "Import it again without the duplicates."
-            raise InputError(f"{grid.title or grid.name} has several models at the same parameters. {remedy}")
+            raise InputError(f"{grid.label} has several models at the same parameters. {remedy}")
         return cls(tuple(grid.parameter_names[axis] for axis in axes), points), np.flatnonzero(kept)
 
     @cached_property

@@ -1,36 +1,47 @@
 """Which of a grid's parameters are free, and where."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from hela.errors import InputError
-from hela.grids.grid import Grid, Prior
+from hela.grids.grid import Constraint, Grid
 
 FREE_BY_DEFAULT = ("teff", "logg")
 SOLAR = {"feh": 0.0, "alpha": 0.0}
 
 
-def resolve_priors(grid: Grid, chosen: Mapping[str, Prior] | None = None) -> dict[str, Prior]:
+def resolve_priors(grid: Grid, chosen: Mapping[str, Constraint] | None = None) -> dict[str, Constraint]:
     """A prior for each parameter of the grid: the chosen one, else its default. Ranges are cut to the grid."""
-    wanted = {**grid.priors, **(chosen or {})}
-    priors: dict[str, Prior] = {}
+    chosen, priors = chosen or {}, dict[str, Constraint]()
     for name, column in zip(grid.parameter_names, grid.parameters.T, strict=True):
-        prior = wanted.get(name, _default(name, np.unique(column)))
+        prior = chosen.get(name, grid.priors.get(name, _default(name, np.unique(column))))
+        nodes = column[column != grid.isolated.get(name)]
         if prior is None or prior == grid.isolated.get(name):
             priors[name] = prior
-            continue
-        nodes = column[column != grid.isolated.get(name)]
-        low, high = np.broadcast_to(prior, 2)
-        if not len(nodes) or low > nodes.max() or high < nodes.min():
-            span = f"spans {name} = {nodes.min():g} to {nodes.max():g}" if len(nodes) else f"cannot vary {name}"
-            raise InputError(f"{grid.title or grid.name} {span}. Choose a prior that it covers.")
-        low, high = float(max(low, nodes.min())), float(min(high, nodes.max()))
-        priors[name] = low if low == high else (low, high)
+        elif not len(nodes):
+            raise InputError(f"{grid.label} cannot vary {name}. Leave its prior out.")
+        else:
+            priors[name] = within(name, prior, nodes.min(), nodes.max(), grid.label, is_default=name not in chosen)
     return priors
 
 
-def _default(name: str, nodes: np.ndarray) -> Prior:
+def within(name: str, prior: Constraint, low: float, high: float, owner: str, *, is_default: bool = False) -> Any:
+    """A value between `low` and `high`, or a range cut to them. Only a default range may shrink to one value."""
+    if prior is None:
+        raise InputError(f"{name} cannot follow the other parameters. Give it a range or a value.")
+    first, last = np.broadcast_to(prior, 2).tolist()
+    start, stop = float(max(first, low)), float(min(last, high))
+    if start < stop:
+        return start, stop
+    if start == stop and (first == last or is_default):
+        return start
+    asked = f"no model at {first:g}" if first == last else f"no range within {first:g} to {last:g}"
+    raise InputError(f"{owner} spans {name} = {low:g} to {high:g}, and so has {asked}. Change the prior or the grids.")
+
+
+def _default(name: str, nodes: np.ndarray) -> Constraint:
     if name in FREE_BY_DEFAULT:
         return nodes[0], nodes[-1]
     if name in SOLAR:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from hela.grids.grid import Grid, Prior
+from hela.grids.grid import Constraint, Grid
 
 SPECIES = "https://home.strw.leidenuniv.nl/~stolker/species/"
 UCDMCMC = "https://raw.githubusercontent.com/aburgasser/ucdmcmc/55edd44473494f13ca0fc760c928b3b9d6d51292/models/"
@@ -19,7 +19,7 @@ class Source:
     size: int
     """Bytes, all files together, roughly."""
     citation: str
-    priors: Mapping[str, Prior]
+    priors: Mapping[str, Constraint]
     """The ranges that the paper on these three grids used."""
 
     @property

@@ -7,7 +7,7 @@ from numbers import Real
 import numpy as np
 
 from hela.errors import InputError
-from hela.grids.grid import Grid, Prior
+from hela.grids.grid import Constraint, Grid
 from hela.threads import chunks
 
 MAX_PARAMETERS = 12
@@ -79,7 +79,7 @@ def _check_priors(grid: Grid) -> None:
             raise InputError(f"the isolated value of {name} must be one that the models have.")
 
 
-def reaches_models(prior: Prior, column: np.ndarray) -> bool:
+def reaches_models(prior: Constraint, column: np.ndarray) -> bool:
     """Whether a prior is well formed and meets the span of a parameter's values."""
     if prior is None:
         return True

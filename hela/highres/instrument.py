@@ -12,7 +12,8 @@ from scipy import sparse
 from scipy.ndimage import gaussian_filter1d
 
 from hela.highres.setup import Instrument, Planet
-from hela.highres.wavelengths import LIGHT_SPEED, STEP, Lattice, air_to_vacuum, interpolation
+from hela.highres.wavelengths import LIGHT_SPEED, STEP, Lattice, interpolation
+from hela.spectra.spectrum import air_to_vacuum
 
 MARGIN = 1100.0
 """km/s of model on either side of the pixels, for templates to be shifted through."""
@@ -24,7 +25,7 @@ def broadening_kernel(planet: Planet, instrument: Instrument) -> np.ndarray:
 
     A transit probes a ring, on which the velocity along the line of sight is the limb's speed times cos(latitude).
     """
-    sigma = LIGHT_SPEED / instrument.resolution / np.sqrt(8 * np.log(2))
+    sigma = LIGHT_SPEED / instrument.resolving_power / np.sqrt(8 * np.log(2))
     reach = int((planet.limb_speed + 4.5 * sigma) / STEP) + 1
     ring = planet.limb_speed * np.cos(np.pi * (np.arange(512) + 0.5) / 512)
     kernel = np.exp(-0.5 * ((STEP * np.arange(-reach, reach + 1)[:, None] - ring) / sigma) ** 2).sum(axis=1)

@@ -1,17 +1,16 @@
 """An observation's CCF-sequence beside the models', with the noise scaled to what the observation shows."""
 
-import hashlib
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hela.highres.correlation import TEMPLATES, VELOCITIES
-from hela.highres.observation import Observation
 from hela.highres.scan import PROBES, Scan
 from hela.highres.sequences import PPM, SequenceGrid, model_spectra
 from hela.highres.setup import SPECIES, Conventions, Instrument, Planet
 from hela.highres.store import sequence_grid
 from hela.highres.table import NODES
+from hela.highres.transmission import Transmission
 from hela.progress import Progress, silent
 from hela.spectra.spectrum import Spectrum
 
@@ -21,7 +20,7 @@ _latest: dict[tuple, "Measurement"] = {}  # one entry: changing the species or a
 
 @dataclass(frozen=True, eq=False)
 class Measurement:
-    observation: Observation
+    transmission: Transmission
     sequence: np.ndarray
     """ppm"""
     grid: SequenceGrid
@@ -31,17 +30,17 @@ class Measurement:
 def measure(
     spectrum: Spectrum, planet: Planet, instrument: Instrument, conventions: Conventions, progress: Progress = silent
 ) -> Measurement:
-    key = (fingerprint(spectrum), planet, instrument, conventions)
+    key = (spectrum.fingerprint, planet, instrument, conventions)
     if known := _latest.get(key):
         return known
     progress("Cross-correlating (compiled on the first run only)", 0)
-    observation = Observation.of(spectrum, planet, instrument, conventions)
-    sequence = observation.sequence(planet)
-    grid = sequence_grid(planet, instrument, observation.pixels, progress)
+    transmission = Transmission.of(spectrum, planet, instrument, conventions)
+    sequence = transmission.sequence(planet)
+    grid = sequence_grid(planet, instrument, transmission.pixels, progress)
 
-    temperature, log_metallicity = NODES[(((grid.sequences(NODES) - sequence) / grid.noise) ** 2).sum(axis=1).argmin()]
-    closest = model_spectra(planet, instrument, observation.pixels, temperature)([log_metallicity])[:, 0]
-    scatter = PPM * Scan(planet, instrument, observation.pixels).scatter(observation.depth, closest)
+    temperature, log_metallicity = NODES[(((grid(NODES) - sequence) / grid.noise) ** 2).sum(axis=1).argmin()]
+    closest = model_spectra(planet, instrument, transmission.pixels, temperature)([log_metallicity])[:, 0]
+    scatter = PPM * Scan(planet, instrument, transmission.pixels).scatter(transmission.depth, closest)
     scale = scatter / grid.noise.reshape(len(TEMPLATES), -1)[PROBES, len(VELOCITIES) // 2]
     if scale.max() < _NOISE_FREE:
         note = "The spectrum scatters far less than its errors say, as a noise-free model does. The errors were kept."
@@ -49,20 +48,13 @@ def measure(
         grid = replace(grid, noise=grid.noise * np.repeat(scale, len(sequence) // len(SPECIES)))
         factors = ", ".join(f"{factor:.2f} ({name})" for name, factor in zip(SPECIES, scale, strict=True))
         note = f"The noise was scaled to the CCFs' scatter away from the peak, by {factors}."
-    measured = Measurement(observation, sequence, grid, (*observation.notes, note, *_unbound_notes(grid.unbound)))
+    notes = [*transmission.notes, note]
+    if grid.unbound:
+        notes.append(
+            f"This planet cannot hold {grid.unbound} of the {len(NODES)} model atmospheres, the hot and metal-poor "
+            "ones first. They were cut at the star's limb."
+        )
+    measured = Measurement(transmission, sequence, grid, tuple(notes))
     _latest.clear()
     _latest[key] = measured
     return measured
-
-
-def fingerprint(spectrum: Spectrum) -> str:
-    columns = np.array([spectrum.wavelength, spectrum.flux, spectrum.error])
-    return hashlib.sha256(columns.tobytes() + str(spectrum.medium).encode()).hexdigest()
-
-
-def _unbound_notes(unbound: int) -> list[str]:
-    note = (
-        f"This planet cannot hold {unbound} of the {len(NODES)} model atmospheres, the hot and metal-poor ones first. "
-        "They were cut at the star's limb."
-    )
-    return [note] if unbound else []

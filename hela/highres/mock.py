@@ -29,7 +29,7 @@ def mock_transit(
         planet.radius_ratio**2 + atmosphere + np.random.default_rng(seed).normal(0, error),
         error,
         calibrated=False,
-        resolution=instrument.resolution,
+        resolution=instrument.resolving_power,
         medium="air",
         name=name,
         notes=(

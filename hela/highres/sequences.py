@@ -45,11 +45,12 @@ class SequenceGrid:
     unbound: int
     """How many models were cut at the star's limb."""
 
-    def sequences(self, parameters: np.ndarray) -> np.ndarray:
+    def __call__(self, parameters: np.ndarray) -> np.ndarray:
         """(n, points) from rows of temperature and log metallicity, followed or not by vsys and delta_kp."""
         if not parameters[:, 2:].any():
-            return self._at_rest(parameters[:, :2])
-        return (self.models(parameters[:, :2]) @ self._displacement(*parameters[:, 2:].T)).reshape(len(parameters), -1)
+            return self._at_rest(parameters)
+        shifts = displacement(parameters[:, 2], parameters[:, 3], self.transit_phase, self._reach)
+        return (self.models(parameters) @ shifts).reshape(len(parameters), -1)
 
     def only(self, kept: np.ndarray) -> "SequenceGrid":
         """With the templates that the booleans `kept` select."""
@@ -73,19 +74,20 @@ class SequenceGrid:
         components = self.models.components[:, :, VELOCITIES + self._reach]
         return replace(self.models, components=components.reshape(len(components), -1))
 
-    def _displacement(self, vsys: np.ndarray, delta_kp: np.ndarray) -> np.ndarray:
-        """(n, wide velocities, 41) matrices that shift a CCF, and average it over the transit's wrong velocities."""
-        phase = self.transit_phase * ((np.arange(_EXPOSURES) + 0.5) * 2 / _EXPOSURES - 1)
-        shift = vsys[:, None] + delta_kp[:, None] * np.sin(phase)
-        nearby = np.floor(shift)[..., None] + np.arange(1 - _SINC_REACH, _SINC_REACH + 1)
-        distance = (nearby - shift[..., None]).astype(np.float32)
-        weight = np.sinc(distance) * np.cos(distance * (np.pi / 2 / _SINC_REACH)) ** 2
-        # A row's kernel sits in a band wide enough that any (wide velocity, velocity) pair indexes it.
-        centre = self._reach + VELOCITIES[-1]
-        cell = (np.arange(len(vsys))[:, None, None] * (2 * centre + 1) + centre + nearby).astype(int)
-        kernel = np.bincount(cell.ravel(), weight.ravel(), len(vsys) * (2 * centre + 1)).reshape(len(vsys), -1)
-        kernel = (kernel / kernel.sum(axis=1, keepdims=True)).astype(np.float32)
-        return kernel[:, centre + VELOCITIES - np.arange(-self._reach, self._reach + 1)[:, None]]
+
+def displacement(vsys: np.ndarray, delta_kp: np.ndarray, transit_phase: float, reach: int) -> np.ndarray:
+    """(n, wide velocities, 41) matrices that shift a CCF, and average it over the transit's wrong velocities."""
+    phase = transit_phase * ((np.arange(_EXPOSURES) + 0.5) * 2 / _EXPOSURES - 1)
+    shift = vsys[:, None] + delta_kp[:, None] * np.sin(phase)
+    nearby = np.floor(shift)[..., None] + np.arange(1 - _SINC_REACH, _SINC_REACH + 1)
+    distance = (nearby - shift[..., None]).astype(np.float32)
+    weight = np.sinc(distance) * np.cos(distance * (np.pi / 2 / _SINC_REACH)) ** 2
+    # A row's kernel sits in a band wide enough that any (wide velocity, velocity) pair indexes it.
+    centre = reach + VELOCITIES[-1]
+    cell = (np.arange(len(vsys))[:, None, None] * (2 * centre + 1) + centre + nearby).astype(int)
+    kernel = np.bincount(cell.ravel(), weight.ravel(), len(vsys) * (2 * centre + 1)).reshape(len(vsys), -1)
+    kernel = (kernel / kernel.sum(axis=1, keepdims=True)).astype(np.float32)
+    return kernel[:, centre + VELOCITIES - np.arange(-reach, reach + 1)[:, None]]
 
 
 def model_spectra(

@@ -1,58 +1,36 @@
-"""What the user can set about a high-resolution retrieval. Light to import: controls are made from these fields."""
+"""What the user can set about a high-resolution retrieval."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
 from itertools import pairwise
 from typing import Any
 
+import param
+
 from hela.errors import InputError
+from hela.options import Numbers, Options
 
 SPECIES = ("Fe", "Fe+", "Ti", "Ti+")
 SELECTIONS = {"all": SPECIES, "neutrals": ("Fe", "Ti"), "ions": ("Fe+", "Ti+")}
-LINE_LIST_RANGE = (0.37, 0.70)
-"""um"""
+LINE_LIST_RANGE = (0.37, 0.70)  # um
+HARPS_RESOLUTION = 111_000.0
 
 _JUPITER_IN_SOLAR_RADII = 71_492 / 695_700
 
 
-def _number(default: Any, help: str, bounds: tuple[float, float]) -> Any:
-    return field(default=default, metadata={"help": help, "bounds": bounds})
+def _quantity(default: float, unit: str, bounds: tuple[float, float], doc: str) -> Any:
+    return param.Number(default, bounds=bounds, doc=doc, metadata={"unit": unit})
 
 
-def _choice(help: str, *choices: str) -> Any:
-    return field(default="auto", metadata={"help": help, "choices": ("auto", *choices)})
-
-
-def _settle_numbers(setup: Any) -> None:
-    """Check each field against its bounds, and make it plain floats so that equal settings compare and hash equal."""
-    for each in fields(setup):
-        given, (low, high) = getattr(setup, each.name), each.metadata["bounds"]
-        is_tuple = isinstance(each.default, tuple)
-        try:
-            numbers = tuple(map(float, given if is_tuple and isinstance(given, Iterable) else [given]))
-        except (TypeError, ValueError):
-            numbers = ()
-        if not numbers or not all(low <= number <= high for number in numbers):
-            raise InputError(
-                f"The {type(setup).__name__.lower()}'s {each.name} must be {'numbers' if is_tuple else 'a number'} "
-                f"from {low:g} to {high:g}, not {given!r}. {each.metadata['help']}"
-            )
-        object.__setattr__(setup, each.name, numbers if is_tuple else numbers[0])
-
-
-@dataclass(frozen=True)
-class Planet:
+class Planet(Options):
     """A tidally locked planet on a circular orbit, and its star. The default is KELT-9b."""
 
-    radius: float = _number(1.891, "Planet radius at 2 bar, in Jupiter radii.", (0.05, 5))
-    mass: float = _number(2.48, "Planet mass, in Jupiter masses.", (0.01, 100))
-    star_radius: float = _number(2.3617, "Star radius, in solar radii.", (0.05, 50))
-    period: float = _number(1.4811235, "Orbital period, in days. It also sets the planet's spin.", (0.2, 1000))
-    transit_duration: float = _number(235.0, "Time from first to last contact, in minutes.", (1, 3000))
+    radius = _quantity(1.891, "jupiterRad", (0.05, 5), "The planet's radius at 2 bar.")
+    mass = _quantity(2.48, "jupiterMass", (0.01, 100), "The planet's mass.")
+    star_radius = _quantity(2.3617, "solRad", (0.05, 50), "The star's radius.")
+    period = _quantity(1.4811235, "day", (0.2, 1000), "The orbital period. It also sets the planet's spin.")
+    transit_duration = _quantity(235.0, "min", (1, 3000), "From first to last contact. It acts through delta_kp.")
 
-    def __post_init__(self) -> None:
-        _settle_numbers(self)
+    def check(self) -> None:
         if self.radius_ratio > 0.5:
             raise InputError(
                 "The planet is over half the size of its star. Give its radius in Jupiter radii and the star's in "
@@ -76,50 +54,41 @@ class Planet:
         return math.pi * self.transit_duration / (self.period * 1440)
 
 
-@dataclass(frozen=True)
-class Instrument:
+class Instrument(Options):
     """A spectrograph. The default is HARPS-N, with the noise of one transit of KELT-9b.
 
     Range, pixels and noise describe mock observations. An observed spectrum brings its own.
     """
 
-    resolution: float = _number(
-        111_000.0,
-        "Resolving power, wavelength / FWHM. Left at its default, it yields to the spectrum's own.",
-        (2e4, 3e5),
+    resolution: Any = param.Number(None, bounds=(2e4, 3e5), doc="Wavelength / FWHM: the spectrum's, or else 111,000.")
+    high_pass = _quantity(150.0, "km/s", (30, 3000), "Sigma of the Gaussian that removes the continuum.")
+    coverage: Any = param.Range((0.387, 0.691), bounds=LINE_LIST_RANGE, doc="A mock's range.", metadata={"unit": "um"})
+    pixel_width = _quantity(0.01, "Angstrom", (0.003, 0.06), "The width of a mock's pixels.")
+    noise_wavelengths: Any = Numbers(
+        [0.395, 0.42, 0.45, 0.5, 0.55, 0.6, 0.67],
+        doc="Where a mock's noise is given.",
+        metadata={"unit": "um", "bounds": (0.1, 10)},
     )
-    high_pass: float = _number(150.0, "Sigma of the Gaussian that removes the continuum, in km/s.", (30, 3000))
-    coverage: tuple[float, float] = _number((0.387, 0.691), "Wavelength range of a mock, in um.", LINE_LIST_RANGE)
-    pixel_width: float = _number(0.01, "Pixel width of a mock, in Angstrom.", (0.003, 0.06))
-    noise_wavelengths: tuple[float, ...] = _number(
-        (0.395, 0.42, 0.45, 0.5, 0.55, 0.6, 0.67), "Wavelengths at which a mock's noise is given, in um.", (0.1, 10)
-    )
-    noise: tuple[float, ...] = _number(
-        (2500.0, 1850.0, 1620.0, 1390.0, 1300.0, 1450.0, 1430.0),
-        "Noise a pixel of a mock, in ppm: one value, or one for each of the noise wavelengths.",
-        (1, 1e5),
+    noise: Any = Numbers(
+        [2500.0, 1850.0, 1620.0, 1390.0, 1300.0, 1450.0, 1430.0],
+        doc="A mock's noise a pixel, in ppm: one value, or one for each of the noise wavelengths.",
+        metadata={"bounds": (1, 1e5)},
     )
 
-    def __post_init__(self) -> None:
-        _settle_numbers(self)
-        if len(self.coverage) != 2 or self.coverage[0] >= self.coverage[1]:
-            raise InputError(f"The instrument's coverage must be two wavelengths, shorter first, not {self.coverage}.")
+    def check(self) -> None:
         if len(self.noise) not in (1, len(self.noise_wavelengths)):
             raise InputError("Give the instrument one noise value, or one for each of its noise_wavelengths.")
         if any(left >= right for left, right in pairwise(self.noise_wavelengths)):
             raise InputError("The instrument's noise_wavelengths must ascend.")
 
+    @property
+    def resolving_power(self) -> float:
+        return self.resolution or HARPS_RESOLUTION
 
-@dataclass(frozen=True)
-class Conventions:
+
+class Conventions(Options):
     """How to read an observed transmission spectrum. "auto" takes what the file states or the data show."""
 
-    medium: str = _choice("Whether the wavelengths are in air or in vacuum.", "air", "vacuum")
-    absorption: str = _choice("Whether absorption points up (a transit depth) or down (a flux).", "up", "down")
-    depth_unit: str = _choice("The unit of the depths or of the normalised flux.", "fraction", "percent", "ppm")
-
-    def __post_init__(self) -> None:
-        for each in fields(self):
-            given, choices = getattr(self, each.name), each.metadata["choices"]
-            if given not in choices:
-                raise InputError(f"{each.name} must be one of {', '.join(choices)}, not {given!r}.")
+    medium: Any = param.Selector(objects=["auto", "air", "vacuum"], doc="Whether the wavelengths are in air or vacuum.")
+    absorption: Any = param.Selector(objects=["auto", "up", "down"], doc="Up in a transit depth, and down in a flux.")
+    depth_unit: Any = param.Selector(objects=["auto", "fraction", "percent", "ppm"], doc="Of the depth or the flux.")

@@ -89,7 +89,7 @@ def _scale_from_default(planet: Planet, instrument: Instrument, pixels: Pixels) 
 
 
 def _settings(planet: Planet, instrument: Instrument, pixels: Pixels) -> tuple:
-    return FORMAT_VERSION, planet, instrument.resolution, pixels.high_pass_sigma, len(pixels.wavelength)
+    return FORMAT_VERSION, planet.values(), instrument.resolving_power, pixels.high_pass_sigma, len(pixels.wavelength)
 
 
 def _digest(planet: Planet, instrument: Instrument, pixels: Pixels) -> str:

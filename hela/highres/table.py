@@ -31,8 +31,8 @@ class ModelTable:
         return cls(weights.reshape(*models.shape[:2], _RANK), components)
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
-        """The model at each row of temperature and log metallicity."""
-        return np.tensordot(self._spline(points).astype(np.float32), self.components, axes=1)
+        """The model at each row, which starts with temperature and log metallicity."""
+        return np.tensordot(self._spline(points[:, :2]).astype(np.float32), self.components, axes=1)
 
     @cached_property
     def _spline(self) -> NdBSpline:

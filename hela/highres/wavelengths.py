@@ -11,14 +11,6 @@ STEP = 0.5
 """km/s. Iron's thermal sigma at 3000 K is 0.67 km/s."""
 
 
-def air_to_vacuum(wavelength: np.ndarray) -> np.ndarray:
-    """In um, by Edlen's (1966) refractive index of standard air."""
-    vacuum = wavelength
-    for _ in range(2):  # the index is a function of the vacuum wavelength
-        vacuum = wavelength * (1 + 8.34213e-5 + 2.40603e-2 / (130 - vacuum**-2) + 1.5997e-4 / (38.9 - vacuum**-2))
-    return vacuum
-
-
 def steps(wavelength: np.ndarray) -> np.ndarray:
     """How many steps each wavelength lies above 1 um."""
     return np.log(wavelength) * (LIGHT_SPEED / STEP)

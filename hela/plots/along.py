@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hela.plots.chart import Area, Mark, Scale, Span, box, joined, padded
+from hela.plots.marks import Area, Mark, Scale, Span, box, joined, padded
 from hela.plots.palette import MUTED
-from hela.simulators.simulator import Axis
+from hela.simulators.parts import Axis
 
 MOST_DRAWN = 3000
 """Longer lines are thinned to about this many points in view."""

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from hela.plots.chart import Area, Chart, Dots, Line, Mark, Scale, Size, Text, box, padded
+from hela.plots.chart import Chart, tiled
 from hela.plots.labels import number, shortened, title_of
+from hela.plots.marks import Area, Dots, Line, Mark, Scale, Size, Text, box, padded
 from hela.plots.palette import HIGHLIGHT, MUTED, parameter_colors
-from hela.plots.tiles import LEFT, Tile, places, steps, tiled
+from hela.plots.tiles import LEFT, Tile, places, steps
 from hela.retrieval.comparison import Comparison
 from hela.retrieval.validation import Validation
 from hela.simulators.parameter import label_of

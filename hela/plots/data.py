@@ -7,11 +7,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from hela.plots.along import MOST_DRAWN, backdrop, between, broken, masked, scale_of, thinned
-from hela.plots.chart import Area, Chart, Dots, Line, Mark, Scale, Span, Text, padded
+from hela.plots.chart import Chart
+from hela.plots.marks import Area, Dots, Line, Mark, Scale, Span, Text, padded
 from hela.plots.palette import HIGHLIGHT, INK, MUTED, series_colors
+from hela.request import Request
 from hela.retrieval.retriever import Result
-from hela.settings import Settings
-from hela.simulators.emission import EmissionSimulator
+from hela.simulators.instruments.spectrograph import Spectrograph
+from hela.simulators.parameter import power_of_ten
 from hela.simulators.simulator import Simulator
 from hela.spectra.spectrum import Spectrum
 
@@ -28,7 +30,10 @@ def labelled(results: Results) -> dict[str, Result]:
 
 def result_colors(results: Mapping[str, Result]) -> dict[str, str]:
     return series_colors(
-        {label: "+".join(each.name for each in result.retriever.simulator.sources) for label, result in results.items()}
+        {
+            label: "+".join(each.name for each in result.retriever.simulator.model.grids)
+            for label, result in results.items()
+        }
     )
 
 
@@ -36,7 +41,7 @@ def fit(
     results: Results,
     *,
     selected: np.ndarray | None = None,
-    masking: Settings | None = None,
+    masking: Request | None = None,
     window: Span | None = None,
     colors: Mapping[str, str] | None = None,
 ) -> Chart:
@@ -46,7 +51,7 @@ def fit(
     """
     results = labelled(results)
     first, colors = next(iter(results.values())), colors or result_colors(results)
-    simulator, settings = first.retriever.simulator, masking or first.retriever.settings
+    simulator, settings = first.retriever.simulator, masking or first.retriever.simulator.request or Request()
     axis, marks, legend = simulator.axis, list[Mark](), [("Data ± 1σ", INK)]
     reach = [first.data, first.band[[0, 4]].ravel()]
     if "species" in axis.details:
@@ -77,11 +82,11 @@ def models_over_data(
     window: Span | None = None,
 ) -> Chart:
     """Noise-free models by their labels, each on its simulator's axis, over the first simulator's `data`."""
-    colors = series_colors({label: each.sources[0].name for label, each in simulators.items()})
+    colors = series_colors({label: each.model.grids[0].name for label, each in simulators.items()})
     marks = [Line(*broken(simulators[label].axis, model), color=colors[label]) for label, model in models.items()]
-    legend = [("Data ± 1σ", INK)] * (data is not None) + list(colors.items())
+    legend = list(colors.items()) if data is None else [("Data ± 1σ", INK), *colors.items()]
     reach = [*models.values(), *([] if data is None else [data])] or [np.zeros(1)]
-    chart = _over_data(next(iter(simulators.values())), None, data, marks, legend, reach, Settings(), window)
+    chart = _over_data(next(iter(simulators.values())), None, data, marks, legend, reach, Request(), window)
     place = np.interp(0.98, [0, 1], window or (chart.x.low, chart.x.high)), 0.1 * chart.y.low + 0.9 * chart.y.high
     return replace(chart, marks=[*chart.marks, Text(*place, [note], align="right")]) if note else chart
 
@@ -89,18 +94,18 @@ def models_over_data(
 def residuals(
     results: Results,
     *,
-    masking: Settings | None = None,
+    masking: Request | None = None,
     window: Span | None = None,
     colors: Mapping[str, str] | None = None,
 ) -> Chart:
     """The data less each posterior's median model, in units of the data's errors."""
     results = labelled(results)
     first, colors = next(iter(results.values())), colors or result_colors(results)
-    simulator, settings = first.retriever.simulator, masking or first.retriever.settings
+    simulator, settings = first.retriever.simulator, masking or first.retriever.simulator.request or Request()
     marks, limit = list[Mark](), 3.0
     for label, (result, _) in reversed(_comparable(results).items()):
         own = result.retriever.simulator
-        left = np.nan_to_num((result.data - result.band[2]) / own.error)
+        left = np.nan_to_num((result.data - result.band[2]) / own.noise.error)
         limit = max(limit, 1.1 * np.abs(left).max())
         marks.append(Line(*broken(own.axis, left), color=colors[label], width=1))
     tick = float(f"{0.55 * limit:.1g}")
@@ -113,13 +118,13 @@ def residuals(
 
 
 def observed(
-    spectrum: Spectrum, *, quantity: str = "Flux", masking: Settings | None = None, window: Span | None = None
+    spectrum: Spectrum, *, quantity: str = "Flux", masking: Request | None = None, window: Span | None = None
 ) -> Chart:
     """A spectrum as it was read. Where pixels are too many to tell apart, their means are drawn over them."""
     low, high = np.quantile(spectrum.flux[:: len(spectrum) // 20_000 + 1], [0.0005, 0.9995])
     power = int(np.floor(np.log10(max(abs(low), abs(high)) or 1)))
-    power *= abs(power) > 2
-    unit = " ".join([f"10{_superscript(power)}"] * bool(power) + ["W m⁻² µm⁻¹"] * spectrum.calibrated)
+    power = power if abs(power) > 2 else 0
+    unit = f"{power_of_ten(10.0**power) if power else ''} {'W m⁻² µm⁻¹' if spectrum.calibrated else ''}".strip()
     x = Scale("Wavelength (µm)", *padded(*spectrum.wavelength[[0, -1]], share=0.01))
     y = Scale(f"{quantity} ({unit})" if unit else quantity, *padded(low / 10**power, high / 10**power, share=0.12))
     marks = masked(x, y, masking.wavelength_range, masking.masks) if masking else []
@@ -136,7 +141,7 @@ def observed(
 
 def extent(simulator: Simulator, spectrum: Spectrum | None) -> Span | None:
     """The whole spectrum's wavelengths, where its masked pixels can be drawn beside the data."""
-    if spectrum is None or not isinstance(simulator, EmissionSimulator):
+    if spectrum is None or not isinstance(simulator.instrument, Spectrograph):
         return None
     return spectrum.wavelength[0], spectrum.wavelength[-1]
 
@@ -148,17 +153,17 @@ def _over_data(
     marks: Sequence[Mark],
     legend: Sequence[tuple[str, str]],
     reach: Sequence[np.ndarray],
-    settings: Settings,
+    settings: Request,
     window: Span | None,
 ) -> Chart:
     axis, under, over, values = simulator.axis, list[Mark](), list[Mark](), np.hstack(reach)
     low, high = np.nanmin(values), np.nanmax(values)
-    if spectrum is not None and isinstance(simulator, EmissionSimulator):
-        wavelength, flux = thinned(spectrum.wavelength, spectrum.flux, window)
-        high = np.clip(np.quantile(flux, 0.995) / simulator.unit, high, 1.5 * abs(high))
-        under.append(Line(wavelength, flux / simulator.unit, color=MUTED, alpha=0.55, width=0.8))
+    if spectrum is not None and isinstance(own := simulator.instrument, Spectrograph):
+        wavelength, flux = thinned(spectrum.vacuum_wavelength, spectrum.flux * (own.recalibration / own.unit), window)
+        high = np.clip(np.quantile(flux, 0.995), high, 1.5 * abs(high))
+        under.append(Line(wavelength, flux, color=MUTED, alpha=0.55, width=0.8))
     if data is not None:
-        under.append(Area(*between(axis, data - simulator.error, data + simulator.error), alpha=0.16))
+        under.append(Area(*between(axis, data - simulator.noise.error, data + simulator.noise.error), alpha=0.16))
         over.append(Line(*broken(axis, data), width=0.9))
         if len(data) < 60:
             over.append(Dots(axis.values, data, size=5))
@@ -171,28 +176,26 @@ def _comparable(results: Mapping[str, Result]) -> dict[str, tuple[Result, float]
     """The results of the first one's data, each with the factor that takes it to the first one's unit."""
     first, found = next(iter(results.values())), {}
     for label, result in results.items():
-        ours, theirs = first.retriever.simulator, result.retriever.simulator
+        ours, theirs = first.retriever.simulator.instrument, result.retriever.simulator.instrument
         if np.array_equal(result.data, first.data):
             found[label] = result, 1.0
         elif (
-            isinstance(ours, EmissionSimulator)
-            and isinstance(theirs, EmissionSimulator)
+            isinstance(ours, Spectrograph)
+            and isinstance(theirs, Spectrograph)
             and first.spectrum
             and result.spectrum
             and np.array_equal(first.spectrum.flux, result.spectrum.flux)
         ):
-            found[label] = result, theirs.unit / ours.unit
+            found[label] = result, theirs.unit / theirs.recalibration * ours.recalibration / ours.unit
     return found
 
 
 def _grid_span(simulator: Simulator) -> np.ndarray:
     if simulator not in _grid_spans:
-        corners = np.array(np.meshgrid(*simulator.bounds.T)).reshape(len(simulator.names), -1).T
-        theta = np.vstack([simulator.draw(400, np.random.default_rng(0)), corners[simulator.covers(corners)]])
-        models = simulator.model(theta)
+        corners = np.array(np.meshgrid(*simulator.prior.bounds.T)).reshape(len(simulator.names), -1).T
+        theta = np.vstack(
+            [simulator.prior.draw(400, np.random.default_rng(0)), corners[simulator.prior.covers(corners)]]
+        )
+        models = simulator.signal(theta)
         _grid_spans[simulator] = np.array([models.min(axis=0), models.max(axis=0)])
     return _grid_spans[simulator]
-
-
-def _superscript(power: int) -> str:
-    return str(power).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))

@@ -5,13 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from hela.plots.along import backdrop, between, broken, scale_of
-from hela.plots.chart import Area, Chart, Line, Mark, Scale, Size, Span, box, padded
+from hela.plots.chart import Chart, tiled
 from hela.plots.data import extent
 from hela.plots.labels import shortened
+from hela.plots.marks import Area, Line, Mark, Scale, Size, Span, box, padded
 from hela.plots.palette import MUTED, parameter_colors, series_colors
-from hela.plots.tiles import Tile, places, tiled
+from hela.plots.tiles import Tile, places
+from hela.request import Request
 from hela.retrieval.retriever import Retriever
-from hela.settings import Settings
 from hela.simulators.parameter import label_of
 from hela.spectra.spectrum import Spectrum
 
@@ -20,7 +21,7 @@ def importances(
     retrievers: Retriever | Mapping[str, Retriever],
     *,
     spectrum: Spectrum | None = None,
-    masking: Settings | None = None,
+    masking: Request | None = None,
     window: Span | None = None,
     colors: Mapping[str, str] | None = None,
 ) -> Chart:
@@ -31,8 +32,8 @@ def importances(
     several = {"": retrievers} if isinstance(retrievers, Retriever) else retrievers
     first = next(iter(several.values()))
     names = list(dict.fromkeys(name for each in several.values() for name in each.simulator.names))
-    colors = colors or series_colors({label: each.simulator.sources[0].name for label, each in several.items()})
-    own_colors, settings = parameter_colors(names), masking or first.settings
+    colors = colors or series_colors({label: each.simulator.model.grids[0].name for label, each in several.items()})
+    own_colors, settings = parameter_colors(names), masking or first.simulator.request or Request()
     x = scale_of(first.simulator.axis, extent(first.simulator, spectrum), window)
     ticks = tuple((row + 0.4, _brief(label_of(name))) for row, name in enumerate(reversed(names)))
     y = Scale("Importance", 0, len(names), ticks)

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from hela.plots.chart import Chart, Dots, Line, Mark, Scale, Size, joined, padded
+from hela.plots.chart import Chart, tiled
 from hela.plots.labels import title_of
+from hela.plots.marks import Dots, Line, Mark, Scale, Size, joined, padded
 from hela.plots.palette import HIGHLIGHT, INK, MUTED
-from hela.plots.tiles import Tile, places, tiled
+from hela.plots.tiles import Tile, places
 
 _MOST_NODES = 60
 """A parameter with more values than this was drawn at random, and has no holes to show."""

@@ -6,13 +6,13 @@ from typing import Any
 import holoviews as hv
 import numpy as np
 
-from hela.plots.chart import Area, Chart, Dots, Line, Text
 from hela.plots.labels import typeset
+from hela.plots.marks import Area, Dots, Line, Text
 
 POINTS_PER_PIXEL = 0.75
 
 
-def overlay(chart: Chart, backend: str) -> hv.Overlay:
+def overlay(chart: Any, backend: str) -> hv.Overlay:
     is_bokeh = backend == "bokeh"
     import_module("holoviews.plotting." + ("bokeh" if is_bokeh else "mpl"))
     written = str if is_bokeh else _for_matplotlib

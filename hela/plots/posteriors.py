@@ -6,11 +6,13 @@ import numpy as np
 from contourpy import contour_generator
 from scipy import fft, ndimage
 
-from hela.plots.chart import Area, Chart, Dots, Line, Mark, Scale, Size, Text, joined, padded
+from hela.estimators.estimator import ONE_SIGMA, weighted_quantiles
+from hela.plots.chart import Chart, tiled
 from hela.plots.labels import interval_of, number, shortened, title_of
+from hela.plots.marks import Area, Dots, Line, Mark, Scale, Size, Text, joined, padded
 from hela.plots.palette import HIGHLIGHT, INK, series_colors
-from hela.plots.tiles import BOTTOM, LEFT, Tile, steps, tiled
-from hela.retrieval.posterior import ONE_SIGMA, Posterior, weighted_quantiles
+from hela.plots.tiles import BOTTOM, LEFT, Tile, steps
+from hela.retrieval.posterior import Posterior
 from hela.simulators.parameter import label_of
 
 CONTOURS = (0.95, 0.68)

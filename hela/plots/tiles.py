@@ -1,15 +1,14 @@
 """Small panels drawn on one canvas, so that a corner plot of any size costs a renderer a single figure."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hela.plots.chart import Chart, Line, Mark, Scale, Size, Text, box, joined
 from hela.plots.labels import number, shortened
+from hela.plots.marks import Line, Mark, Scale, Size, Text, box, joined
 from hela.plots.palette import MUTED
 
 LEFT, BOTTOM = 54, 38
@@ -67,10 +66,6 @@ class Tile:
         if may_overhang and shortened(text, self.width + 12, size) != text:
             return Text(self.left, level, [text], align="left", **style)
         return Text(self.left + self.width / 2, level, [shortened(text, self.width + 24, size)], **style)
-
-
-def tiled(marks: Sequence[Mark], tiles: Sequence[Tile], size: Size, legend: Sequence[tuple[str, str]] = ()) -> Chart:
-    return Chart(marks, Scale("", 0, size[0]), Scale("", 0, size[1]), size, legend, tiles)
 
 
 def places(count: int, size: Size, *, top: float = 34, gap: float = 44) -> list[tuple[float, float, float, float]]:

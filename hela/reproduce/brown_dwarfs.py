@@ -65,11 +65,11 @@ def findings(spectra: Mapping[str, Spectrum], progress: Progress, **settings: An
     else:
         yield Skipped("Figure 4", "it needs helios, and sonora or ames-cond.")
     for dwarf in ("eps Indi Ba", "eps Indi Bb"):
-        if dwarf in spectra:
+        if dwarf in spectra and spectra[dwarf].calibrated:
             yield from _eps_indi(dwarf, spectra[dwarf], grids, paper)
         else:
             flag = dwarf.lower().replace(" ", "-")
-            yield Skipped(f"Table 2, {dwarf}", f"give its spectrum from CDS J/A+A/510/A99 with `--{flag}`.")
+            yield Skipped(f"Table 2, {dwarf}", f"give its calibrated spectrum from CDS J/A+A/510/A99 with `--{flag}`.")
 
 
 def _gj570d(grids: Mapping[str, Grid], paper: dict[str, Any]) -> Iterator[Finding]:
@@ -115,7 +115,10 @@ def _trained_on_helios(grids: Mapping[str, Grid], paper: dict[str, Any]) -> Iter
 
 def _eps_indi(dwarf: str, spectrum: Spectrum, grids: Mapping[str, Grid], paper: dict[str, Any]) -> Iterator[Finding]:
     for name, grid in grids.items():
-        published, settings = TABLE_2[dwarf][name], {"distance": EPS_INDI_DISTANCE, "masks": [(0, CUT[0])], **paper}
+        published, settings = (
+            TABLE_2[dwarf][name],
+            {"distance": EPS_INDI_DISTANCE, "wavelength_range": (CUT[0], spectrum.wavelength[-1]), **paper},
+        )
         for case, priors, values in (("", {}, published[:3]), (", f = 1", {"f": 1}, published[3:])):
             result = train(spectrum, grid, priors=priors, **settings).retrieve(spectrum)
             yield from _table_2(f"{dwarf} on {grid.title}{case}", result, values)
@@ -125,8 +128,7 @@ def _eps_indi(dwarf: str, spectrum: Spectrum, grids: Mapping[str, Grid], paper: 
 
 def _table_2(case: str, result: Result, published: tuple[str, ...]) -> Iterator[Value]:
     for name, value in zip(("teff", "logg", "f"), published, strict=False):
-        ours = interval(result.posterior, name) if name in result.posterior.samples else "flux not calibrated"
-        yield Value("Table 2", f"{case}: {label_of(name)}", value, ours)
+        yield Value("Table 2", f"{case}: {label_of(name)}", value, interval(result.posterior, name))
 
 
 def _share(retriever: Retriever, name: str, spans: list[tuple[float, float]]) -> str:

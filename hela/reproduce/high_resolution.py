@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from hela import plots
-from hela.baselines import TITLES, why_unavailable
 from hela.baselines.paper import Trial, network_trials, noise_trials, published_retriever
+from hela.estimators.kinds import why_unavailable
 from hela.progress import Progress
 from hela.reproduce.findings import Drawing, Finding, Skipped, Value, interval
 from hela.retrieval.retriever import Retriever
 from hela.retrieval.training import train
+from hela.settings import ESTIMATORS
 from hela.simulators.parameter import label_of
 from hela.spectra.spectrum import Spectrum
 
@@ -87,7 +88,7 @@ def _trial(item: str, trial: Trial) -> Iterator[Value]:
             ours = [f"median error {row['median_error']:.2f}" if row["r2"] is None else f"R2 {row['r2']:.2f}"]
             if row["width68"] is not None:
                 ours.append(f"{row['width68']:.2f} wide, holds {row['coverage68']:.0%}")
-            quantity = f"{trial.case}, {TITLES.get(row['method'], 'forest').lower()}: log M of {row['mocks']} mocks"
+            quantity = f"{trial.case}, {ESTIMATORS[row['method']].lower()}: log M of {row['mocks']} mocks"
             yield Value(item, quantity, TRIALS.get((trial.case, row["method"]), "not given"), "; ".join(ours))
 
 

@@ -5,7 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from hela.retrieval.posterior import ONE_SIGMA, Posterior
+from hela.estimators.estimator import ONE_SIGMA
+from hela.estimators.features import Statistics
+from hela.estimators.steps import transform
+from hela.retrieval.posterior import Posterior
 from hela.simulators.parameter import label_of
 from hela.simulators.simulator import Simulator
 from hela.threads import chunks, map_in_threads
@@ -39,15 +42,22 @@ class FitCheck:
 
 @dataclass(frozen=True, eq=False)
 class FitChecker:
-    library: np.ndarray
-    """Digests of training simulations."""
+    statistics: Statistics
+    library: np.ndarray  # the statistics of training simulations
     held_out: np.ndarray
 
+    @classmethod
+    def of(cls, statistics: Statistics, library: np.ndarray, held_out: np.ndarray) -> "FitChecker":
+        """From data vectors."""
+        return cls(statistics, *(transform(statistics.steps, data).astype(np.float32) for data in (library, held_out)))
+
     def check(self, simulator: Simulator, data: np.ndarray, posterior: Posterior) -> FitCheck:
-        (scores,), (excess,), usual = self._scores(simulator, data[None])
+        (scores,), (excess,), usual = self._scores(data[None])
         limit, messages = np.quantile(usual, 1 - FALSE_ALARMS), []
         regions = {
-            name: up for name, score, up in zip(simulator.regions, scores[1:], excess, strict=True) if score > limit
+            name: up
+            for name, score, up in zip(self.statistics.regions, scores[1:], excess, strict=True)
+            if score > limit
         }
         if outside := bool(scores.max() > limit):
             places = ", ".join(f"{name} ({'above' if up > 0 else 'below'} them)" for name, up in regions.items())
@@ -63,26 +73,23 @@ class FitChecker:
         p_value = float((usual >= scores.max()).mean())
         return FitCheck(outside, p_value, tuple(regions), tuple(edges), beside_hole, tuple(messages))
 
-    def is_outside(self, simulator: Simulator, data: np.ndarray) -> np.ndarray:
+    def is_outside(self, data: np.ndarray) -> np.ndarray:
         """(n,) for many data vectors."""
-        scores, _, usual = self._scores(simulator, data)
+        scores, _, usual = self._scores(data)
         return scores.max(axis=1) > np.quantile(usual, 1 - FALSE_ALARMS)
 
-    def _scores(self, simulator: Simulator, data: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _scores(self, data: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """How unusual the data are (n, 1 + regions), the regions' offsets, and each held-out row's worst score."""
-        if not self._usual:
-            self._usual.append(self._distances(self.held_out, simulator)[0])
-        usual, (distances, offsets) = self._usual[0], self._distances(simulator.digest(data), simulator)
+        usual, (distances, offsets) = self._usual, self._distances(transform(self.statistics.steps, data))
         typical, high = np.quantile(usual, [0.5, 0.95], axis=0)
         spread = np.maximum(high - typical, 1e-9)
         return ((distances - typical) / spread).max(axis=2), offsets, ((usual - typical) / spread).max(axis=(1, 2))
 
     @cached_property
-    def _usual(self) -> list[np.ndarray]:
-        """The held-out simulations' distances, once they are known."""
-        return []
+    def _usual(self) -> np.ndarray:
+        return self._distances(self.held_out)[0]
 
-    def _distances(self, digests: np.ndarray, simulator: Simulator) -> tuple[np.ndarray, np.ndarray]:
+    def _distances(self, statistics: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """From the best simulations, in units of their scatter, which suits bright and faint alike.
 
         Returns (n, 1 + regions, 2), the rms and the size of the offset, overall and in each region; and the regions'
@@ -91,19 +98,19 @@ class FitChecker:
         centre, count = self.library.mean(axis=0), min(BEST, len(self.library) - 1)
         library = self.library - centre
         half_norms = np.einsum("ij,ij->i", library, library) / 2
-        members = np.zeros((len(centre), 1 + len(simulator.regions)), np.float32)
+        members = np.zeros((len(centre), 1 + len(self.statistics.regions)), np.float32)
         members[:, 0] = 1
-        for index, columns in enumerate(simulator.regions.values(), 1):
+        for index, columns in enumerate(self.statistics.regions.values(), 1):
             members[columns, index] = 1
         averaging = members / members.sum(axis=0)
 
         def measure(rows: slice) -> np.ndarray:
-            own = (digests[rows] - centre).astype(np.float32)
+            own = (statistics[rows] - centre).astype(np.float32)
             best = library[np.argpartition(half_norms - own @ library.T, count, axis=1)[:, :count]]
             rms = np.sqrt(_standardised(own, best) ** 2 @ averaging)
             return np.stack([rms, _standardised(own @ averaging, best @ averaging)], axis=2)
 
-        signed = np.concatenate(map_in_threads(measure, chunks(len(digests), 128)))
+        signed = np.concatenate(map_in_threads(measure, chunks(len(statistics), 128)))
         return np.abs(signed), signed[:, 1:, 1]
 
 
@@ -126,4 +133,6 @@ def _edges(posterior: Posterior) -> dict[str, tuple[str, float]]:
 def _is_beside_hole(simulator: Simulator, posterior: Posterior) -> bool:
     theta = posterior.theta[posterior.resample(400)]
     nearby = theta + 0.5 * theta.std(axis=0) * np.random.default_rng(0).standard_normal(theta.shape)
-    return bool((~simulator.covers(np.clip(nearby, *simulator.bounds), bridge_holes=False)).mean() > BESIDE_HOLE)
+    return bool(
+        (~simulator.prior.covers(np.clip(nearby, *simulator.prior.bounds), bridge_holes=False)).mean() > BESIDE_HOLE
+    )

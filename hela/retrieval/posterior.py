@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hela.errors import InputError
+from hela.estimators.estimator import ONE_SIGMA, weighted_quantiles
 from hela.simulators.parameter import Parameter
 from hela.simulators.simulator import Simulator
-
-ONE_SIGMA = (0.16, 0.5, 0.84)
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,12 +21,11 @@ class Posterior:
     """They sum to 1."""
 
     @classmethod
-    def of(cls, simulator: Simulator, theta: np.ndarray, weights: np.ndarray | None = None) -> "Posterior":
+    def of(cls, simulator: Simulator, theta: np.ndarray, weights: np.ndarray) -> "Posterior":
         """From samples `theta` (n, parameters) of the simulator's parameters."""
-        weights = np.ones(len(theta)) if weights is None else weights
         samples = dict(zip(simulator.names, theta.T, strict=True))
         derived = {name: column for name, column in simulator.derived(theta).items() if name not in samples}
-        return cls(simulator.parameters, samples | derived, weights / weights.sum())
+        return cls(simulator.prior.parameters, samples | derived, weights / weights.sum())
 
     @property
     def theta(self) -> np.ndarray:
@@ -47,8 +45,3 @@ class Posterior:
     def resample(self, n: int) -> np.ndarray:
         """`n` rows that stand for the posterior with equal weights. Nothing here is random."""
         return np.minimum(np.searchsorted(np.cumsum(self.weights), (np.arange(n) + 0.5) / n), len(self.weights) - 1)
-
-
-def weighted_quantiles(values: np.ndarray, weights: np.ndarray, levels: ArrayLike) -> np.ndarray:
-    """Along the first axis. The levels come first in the result."""
-    return np.quantile(values, np.asarray(levels), axis=0, weights=weights, method="inverted_cdf")

@@ -1,1 +1,1 @@
-"""Simulators draw parameters and return what the instrument would have measured."""
+"""A simulator draws parameters and returns what the instrument would have measured. Begin with `parts`."""

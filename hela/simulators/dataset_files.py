@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 
 from hela.errors import InputError
-from hela.simulators.dataset import DatasetSimulator
+from hela.grids.grid import Provenance
+from hela.simulators.dataset import Dataset
 from hela.simulators.parameter import Parameter, unit_of
-from hela.simulators.simulator import HELD_OUT, Simulations, Source
+from hela.simulators.parts import HELD_OUT
+from hela.simulators.simulator import Simulations
 from hela.spectra.text import unique_names
 
 MAX_DESCRIPTION_BYTES = 1_000_000
@@ -35,19 +37,19 @@ _SYMBOLS = {"odot": "Sun", "oplus": "Earth", "ast": "star", "times": "x", "cdot"
 File = Path | bytes
 
 
-def open_dataset(path: str | Path) -> DatasetSimulator:
+def open_dataset(path: str | Path) -> Dataset:
     """The dataset that a JSON file describes. The arrays' paths count from its folder."""
     path = Path(path).expanduser()
     return _dataset(path.name, path, lambda entry: path.parent / entry)
 
 
-def dataset_from_uploads(files: Mapping[str, bytes]) -> DatasetSimulator:
+def dataset_from_uploads(files: Mapping[str, bytes]) -> Dataset:
     """From the content of one JSON file and its arrays, by file name. Nothing is read from the disk."""
     contents = {_key(name): content for name, content in files.items()}
     descriptions = [name for name in files if name.lower().endswith(".json")]
     if len(descriptions) != 1:
-        for name in (name for name in contents if name.endswith(".pkl")):
-            raise InputError(PICKLED_MODEL.format(name))
+        if pickles := [name for name in contents if name.endswith(".pkl")]:
+            raise InputError(PICKLED_MODEL.format(pickles[0]))
         raise InputError("A dataset is one .json description and the .npy files that it names. Choose them together.")
 
     def find(entry: str) -> bytes:
@@ -58,7 +60,7 @@ def dataset_from_uploads(files: Mapping[str, bytes]) -> DatasetSimulator:
     return _dataset(_bare(descriptions[0]), files[descriptions[0]], find, bare_names=True)
 
 
-def read_observations(source: str | File, simulator: DatasetSimulator, *, name: str = "") -> np.ndarray:
+def read_observations(source: str | File, simulator: Dataset, *, name: str = "") -> np.ndarray:
     """(rows, features) from a .npy path or content. Rows may end with their parameters, as test rows do."""
     source = source if isinstance(source, bytes) else Path(source).expanduser()
     name = name or ("The file" if isinstance(source, bytes) else source.name)
@@ -82,7 +84,7 @@ def plain_name(latex: str) -> str:
     return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
 
 
-def _dataset(name: str, file: File, find: Callable[[str], File], bare_names: bool = False) -> DatasetSimulator:
+def _dataset(name: str, file: File, find: Callable[[str], File], bare_names: bool = False) -> Dataset:
     metadata, training_entry, testing_entry = _description(name, file)
     if bare_names and testing_entry not in (None, training_entry) and _key(testing_entry) == _key(training_entry):
         raise InputError(f"Both arrays are called {_bare(training_entry)}. Rename one, in the description too.")
@@ -100,8 +102,8 @@ def _dataset(name: str, file: File, find: Callable[[str], File], bare_names: boo
     else:
         testing = _simulations(_bare(testing_entry), find(testing_entry), count, len(names), FEWEST_TEST_ROWS)
     title = name.rpartition(".")[0] or name
-    source = Source("dataset", title, checksum=checksum.hexdigest())
-    return DatasetSimulator(parameters, (source,), tuple(notes), training, testing)
+    source = Provenance("dataset", title, checksum=checksum.hexdigest())
+    return Dataset.of((source,), parameters, tuple(notes), training, testing)
 
 
 def _description(name: str, file: File) -> tuple[dict[str, Any], str, Any]:

@@ -38,6 +38,13 @@ def unit_of(name: str) -> str:
     return _LABELS.get(name, (name, ""))[1]
 
 
+def power_of_ten(value: float) -> str:
+    """As a unit is written: 10⁻¹⁵, with a factor before it unless that is 1."""
+    digits, exponent = f"{value:.2e}".split("e")
+    power = "10" + str(int(exponent)).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    return power if digits == "1.00" else f"{digits} × {power}"
+
+
 def rounded(median: float, p16: float, p84: float) -> tuple[str, str, str]:
     """The median and its upper and lower errors, with as many decimals as two digits of the larger error need."""
     larger = max(p84 - median, median - p16) or abs(median) / 10 or 1

@@ -32,14 +32,18 @@ def band_name(name: str) -> str:
 
 def coverage(wavelength: np.ndarray, band: str) -> float:
     """The share of the band's response that lies within the ascending `wavelength` (um) and in none of its gaps."""
-    knots, response = _response(band_name(band))
-    cumulative = np.concatenate([[0], np.cumsum(np.diff(knots) * (response[1:] + response[:-1]) / 2)])
-    shares, steps = np.diff(np.interp(wavelength, knots, cumulative / cumulative[-1])), np.diff(wavelength)
+    shares, steps = np.diff(np.interp(wavelength, *_cumulative_response(band_name(band)))), np.diff(wavelength)
     if not (shares > 0).any():
         return 0.0
     # Holes narrower than a resolution element at R = 100 are bridged well, however fine the pixels around them are.
     longest = np.maximum(min(_GAP_IN_PIXELS * np.median(steps[shares > 0]), _WIDEST_PIXEL), wavelength[1:] / 100)
     return float(shares[steps <= longest].sum())
+
+
+def band_weights(wavelength: np.ndarray, band: str) -> np.ndarray:
+    """Each pixel's share of the response, which already holds the factor of wavelength that counts photons."""
+    edges = np.concatenate([wavelength[:1], (wavelength[1:] + wavelength[:-1]) / 2, wavelength[-1:]])
+    return np.diff(np.interp(edges, *_cumulative_response(band)))
 
 
 def calibration_scale(
@@ -95,11 +99,7 @@ def _band_scale(
             f"The spectrum covers only {covered:.0%} of the 2MASS {band} band, too little to calibrate on. "
             f"Leave {band} out."
         )
-    # The published responses already hold the factor of wavelength that counts photons.
-    edges = np.concatenate([wavelength[:1], (wavelength[1:] + wavelength[:-1]) / 2, wavelength[-1:]])
-    knots, response = _response(band)
-    fine = np.linspace(knots[0], knots[-1], 4000)
-    weights = np.diff(np.interp(edges, fine, np.cumsum(np.interp(fine, knots, response))))
+    weights = band_weights(wavelength, band)
     measured = np.sum(weights * flux)
     if not measured > 0:
         raise InputError(f"The spectrum has no positive flux in the 2MASS {band} band. Leave {band} out.")
@@ -111,5 +111,8 @@ def _band_scale(
 
 
 @cache
-def _response(band: str) -> np.ndarray:
-    return np.loadtxt(bundled(f"assets/filters/2mass_{band.lower()}.txt"), skiprows=3, unpack=True)
+def _cumulative_response(band: str) -> tuple[np.ndarray, np.ndarray]:
+    knots, response = np.loadtxt(bundled(f"assets/filters/2mass_{band.lower()}.txt"), skiprows=3, unpack=True)
+    fine = np.linspace(knots[0], knots[-1], 4000)
+    cumulative = np.cumsum(np.interp(fine, knots, response))
+    return fine, cumulative / cumulative[-1]

@@ -1,16 +1,27 @@
 """An observed spectrum, cleaned of bad pixels."""
 
+import hashlib
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import astropy.units as u
 import numpy as np
 
 from hela.errors import InputError
-from hela.spectra.photometry import band_name, calibration_scale, colour_misfit, covered_bands
+from hela.spectra.photometry import Magnitudes, band_name, calibration_scale, colour_misfit, covered_bands
 from hela.spectra.units import FLUX_UNIT, is_depth
 
 _POOR_COLOURS = 16.0  # chi-square
+_WEIGHTLESS = 3  # times the spectrum's peak
+
+
+class Calibration(NamedTuple):
+    """The magnitudes that a flux was scaled to, and the pixels that this was done on. Masks have it done again."""
+
+    magnitudes: Magnitudes
+    wavelength: np.ndarray
+    flux: np.ndarray
+    error: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +40,7 @@ class Spectrum:
     """False where the flux has no absolute scale: a normalised F_lambda, or a transit depth."""
     calibration_error: float = 0.0
     """Fractional 1-sigma error of the flux scale."""
+    calibration: Calibration | None = None
     resolution: float | None = None
     """Resolving power, wavelength / FWHM."""
     medium: Literal["air", "vacuum"] | None = None
@@ -48,17 +60,44 @@ class Spectrum:
     def __len__(self) -> int:
         return len(self.wavelength)
 
+    @property
+    def magnitudes(self) -> Magnitudes:
+        """Those that the flux was calibrated on."""
+        return self.calibration.magnitudes if self.calibration else {}
+
+    @property
+    def vacuum_wavelength(self) -> np.ndarray:
+        return air_to_vacuum(self.wavelength) if self.medium == "air" else self.wavelength
+
+    @property
+    def has_weight(self) -> np.ndarray:
+        """False where the error is far above any flux that was measured, so that the pixel can tell nothing."""
+        measured = np.abs(self.flux)[np.abs(self.flux) > 3 * self.error]
+        return self.error < _WEIGHTLESS * measured.max(initial=10 * np.quantile(self.error, 0.1))
+
+    @property
+    def fingerprint(self) -> str:
+        columns = np.array([self.wavelength, self.flux, self.error])
+        return hashlib.sha256(columns.tobytes() + str(self.medium).encode()).hexdigest()
+
+    def only(self, pixels: np.ndarray) -> "Spectrum":
+        """With the pixels that these indices or booleans select."""
+        if len(wavelength := self.wavelength[pixels]) == len(self):
+            return self
+        return replace(self, wavelength=wavelength, flux=self.flux[pixels], error=self.error[pixels])
+
     def calibrate(self, **magnitudes: tuple[float, float]) -> "Spectrum":
         """Scale the flux to 2MASS magnitudes, each with its error: `calibrate(J=(15.32, 0.05), Ks=(15.24, 0.16))`.
 
         A band that the spectrum does not cover is left out, with a note.
         """
-        bands = covered_bands(self.wavelength, magnitudes)
-        scale, error = calibration_scale(self.wavelength, self.flux, self.error, bands or magnitudes)
+        wavelength, flux, sigma = np.array([self.wavelength, self.flux, self.error])[:, self.has_weight]
+        bands = covered_bands(wavelength, magnitudes)
+        scale, error = calibration_scale(wavelength, flux, sigma, bands or magnitudes)
         notes = [f"The flux was calibrated on 2MASS {', '.join(bands)}, to {error / scale:.1%}."]
         if unused := [band for band in map(band_name, magnitudes) if band not in bands]:
             notes.append(f"The spectrum does not cover 2MASS {', '.join(unused)}, which was not used.")
-        if colour_misfit(self.wavelength, self.flux, bands) > _POOR_COLOURS:
+        if colour_misfit(wavelength, flux, bands) > _POOR_COLOURS:
             notes.append("The spectrum's colours disagree with the magnitudes. Check those, and the flux unit.")
         return replace(
             self,
@@ -66,8 +105,23 @@ class Spectrum:
             error=self.error * scale,
             calibrated=True,
             calibration_error=error / scale,
+            calibration=Calibration(bands, wavelength, flux * scale, sigma * scale),
             notes=(*self.notes, *notes),
         )
+
+
+def require_spectrum(given: Any) -> Spectrum:
+    if not isinstance(given, Spectrum):
+        raise InputError(f"A retrieval takes a Spectrum, not {given!r:.60}. Read a file with hela.read_spectrum.")
+    return given
+
+
+def air_to_vacuum(wavelength: np.ndarray) -> np.ndarray:
+    """In um, by Edlen's (1966) refractive index of standard air."""
+    vacuum = wavelength
+    for _ in range(2):  # the index is a function of the vacuum wavelength
+        vacuum = wavelength * (1 + 8.34213e-5 + 2.40603e-2 / (130 - vacuum**-2) + 1.5997e-4 / (38.9 - vacuum**-2))
+    return vacuum
 
 
 def _plain_arrays(wavelength: Any, flux: Any, error: Any) -> list[np.ndarray]:

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 
 import hela
-from hela.retrieval.training import build_simulator
-from hela.settings import Settings
+from hela.request import request_for
+from hela.simulators.assembly import build_simulator
 
 GRID = "atmo2020pp"
 QUICK = {"trees": 16, "simulations": 1500}
@@ -21,14 +21,14 @@ def pixels(shift=0.0, count=240):
 def _models():
     wavelength = np.linspace(0.9, 2.5, 700)
     flat = hela.Spectrum(wavelength, np.full(700, 1e-15), np.full(700, 1e-17))
-    return wavelength, build_simulator(flat, GRID, Settings(distance=10))
+    return wavelength, build_simulator(flat, request_for(GRID, distance=10))
 
 
 def mock(teff, distance, wavelength, snr=50, seed=0):
     """Wavelength, flux and error, at log g = 5 and f = 1."""
     fine, simulator = _models()
-    flux = np.interp(wavelength, fine, simulator.model(np.array([[teff, 5.0, 1.0]]))[0]).astype(float)
-    flux *= simulator.unit * (10 / distance) ** 2
+    flux = np.interp(wavelength, fine, simulator.signal(np.array([[teff, 5.0, 1.0]]))[0]).astype(float)
+    flux *= simulator.instrument.unit * (10 / distance) ** 2
     error = np.full(len(flux), flux.mean() / snr)
     return np.array([wavelength, np.random.default_rng(seed).normal(flux, error), error])
 

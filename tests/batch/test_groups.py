@@ -1,11 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import hela
+from hela.batch.forest import GroupForest
 from hela.batch.groups import group_targets
-from hela.batch.simulator import CONDITIONS, SharedSimulator
 from hela.batch.target import Target
-from hela.settings import Settings
+from hela.request import request_for
 from hela.spectra.resampling import pixel_edges
 from tests.batch.made_up_catalogue import GRID, mock, pixels
 
@@ -51,12 +53,18 @@ def test_common_pixels_keep_the_flux_and_the_noise():
 @pytest.mark.parametrize("calibrated", [True, False])
 def test_simulations_have_the_noise_and_scale_error_that_they_state(calibrated):
     members = [target(row, pixels(0.002 * row), snr, calibrated=calibrated) for row, snr in enumerate((10, 100))]
-    shared = SharedSimulator.for_group(*group_targets(members), [hela.load_grid(GRID)], Settings(distance=10))
-    exact, theta = shared.without_model_error(), np.tile([800, 5.0, 1.0][: len(shared.names)], (400, 1))
-    noisy = shared.data_of(members[0])
-    mocks = exact.under(noisy[-CONDITIONS:]).simulate(theta, np.random.default_rng(0))
-    assert mocks[:, -CONDITIONS].mean() == pytest.approx(noisy[-CONDITIONS], rel=0.02)
-    offsets = (noisy - mocks.mean(axis=0))[:-CONDITIONS] / mocks[:, :-CONDITIONS].std(axis=0)
+    request = request_for([hela.load_grid(GRID)], distance=10, trees=1, simulations=500)
+    shared = GroupForest.train(*group_targets(members), request).retriever.simulator
+    theta, sampling = np.tile([800, 5.0, 1.0][: len(shared.names)], (400, 1)), shared.instrument.sampling
+
+    def mocks_under(conditions):
+        noise = replace(shared.noise, conditions=np.array([conditions]), scatter=0)
+        exact = replace(shared, noise=noise, effects=tuple(each for each in shared.effects if not each.is_random))
+        return exact.simulate(theta, np.random.default_rng(0))
+
+    noisy = shared.noise.observed(*members[0].on_pixels(sampling.lower, sampling.upper), 0, np.nan)
+    mocks = mocks_under(noisy[-2:])
+    assert mocks[:, -2].mean() == pytest.approx(noisy[-2], rel=0.02)
+    offsets = (noisy - mocks.mean(axis=0))[:-2] / mocks[:, :-2].std(axis=0)
     assert np.median(np.abs(offsets)) == pytest.approx(0.67, abs=0.2)
-    scaled = exact.under(np.array([0, 0.2])).simulate(theta, np.random.default_rng(0))
-    assert np.log(scaled[:, :-CONDITIONS].mean(axis=1)).std() == pytest.approx(0.2 * calibrated, abs=0.02)
+    assert np.log(mocks_under([0, 0.2])[:, :-2].mean(axis=1)).std() == pytest.approx(0.2 * calibrated, abs=0.02)

@@ -131,6 +131,8 @@ def test_other_methods_retrieve_one_by_one(tmp_path):
         ({"out": "table.xlsx"}, "CSV"),
         ({"priors": {"tef": 800}}, "no parameter 'tef'"),
         ({"distance": 10}, "columns of the catalogue"),
+        ({"masks": [(1.35, 1.42), (1350, 1420)]}, "covers no pixel of any spectrum"),
+        ({"species": "ions"}, "only to the CCF grid"),
         ({"grids": "ccf"}, "brown-dwarf grids"),
     ],
 )

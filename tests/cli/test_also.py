@@ -5,9 +5,9 @@ from functools import partial
 import pytest
 from click.testing import CliRunner
 
-from hela import plots
+from hela import baselines, load, plots
 from hela.baselines import prepare
-from hela.cli import also, main
+from hela.cli import main
 from hela.files import bundled
 
 QUICK = "--grid atmo2020pp --range 1.2:2.4 --mag J=15.32:0.05 --distance 5.84 --trees 16 --simulations 1000"
@@ -18,7 +18,7 @@ def short_runs(monkeypatch):
     def quickly(name, *arguments):
         return prepare(name, *arguments, **({"live_points": 40} if name == "nested" else {"steps": 60}))
 
-    monkeypatch.setattr(also, "prepare", quickly)
+    monkeypatch.setattr(baselines, "prepare", quickly)
 
 
 def retrieve(*flags):
@@ -36,8 +36,11 @@ def test_json_and_folder(tmp_path, monkeypatch):
     assert 600 < nested["p16"] < nested["median"] < nested["p84"] < 900
     assert network == {"p16": None, "median": pytest.approx(760, abs=150), "p84": None}
     assert json.loads((tmp_path / "summary.json").read_text()) == summary
-    assert list(drawn[-1]) == ["Forest", "Nested sampling", "Neural network"]
+    assert list(drawn[-1]) == ["atmo2020pp", "Nested sampling", "Neural network"]
     assert (tmp_path / "samples-atmo2020pp-nested.csv").read_text().startswith("teff,logg,f,")
+    assert load(tmp_path / "result-atmo2020pp-nested.h5").summary()["parameters"]["teff"] == nested
+    assert summary["also"]["nested"]["fit_check"]["p_value"] > 0
+    assert "Nested sampling & Neural network" in (tmp_path / "table.tex").read_text()
 
 
 def test_text():

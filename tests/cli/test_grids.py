@@ -26,7 +26,7 @@ def test_list(tmp_path):
     lines = [" ".join(line.split()) for line in grids("list").stdout.splitlines()]
     assert lines[0] == "sonora downloadable 392 MB Sonora Bobcat"
     assert "mine installed 0.0 MB Mine?[2J" in lines
-    assert len(json.loads(grids("list --json").stdout)["grids"]) == len(lines) == 7
+    assert len(json.loads(grids("list --json").stdout)["grids"]) == len(lines) == 8
 
 
 def test_import_reports_and_does_not_overwrite():

@@ -1,6 +1,7 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -19,16 +20,22 @@ def test_with_no_grid_it_names_what_it_skipped():
     assert all(remedy in printed for remedy in ("hela grids fetch sonora", "Figure 4", "--eps-indi-bb"))
 
 
-def test_a_grid_under_a_papers_name_is_retrieved_on_and_shows_its_own_title(tmp_path, monkeypatch):
+def test_a_grid_under_a_papers_name_is_retrieved_on_and_shows_its_own_title(tmp_path, monkeypatch, gj570d):
+    columns = np.column_stack([gj570d.wavelength, gj570d.flux, gj570d.error])
+    np.savetxt(tmp_path / "bb.csv", columns, delimiter=",", header="wave (um),flux (W/m2/um),error")
     shutil.copy(bundled("assets/grids/atmo2020pp.h5"), tmp_path / "sonora.h5")
     monkeypatch.setenv("HELA_GRID_PATH", str(tmp_path))
     printed = json.loads(
-        run(f"--paper brown-dwarfs --simulations 2000 --eps-indi-bb {GJ570D_FILE} --json --out {tmp_path}")
+        run(
+            f"--paper brown-dwarfs --simulations 2000 --json --out {tmp_path} "
+            f"--eps-indi-ba {GJ570D_FILE} --eps-indi-bb {tmp_path}/bb.csv"
+        )
     )
     ours = {row["quantity"]: row["ours"] for row in printed["values"]}
     assert ours["ATMO2020++: models; Teff; log g"] == "160; 400-1200 K; 4-5.5"
     assert 600 <= float(ours["GJ 570D on ATMO2020++: Teff"].split()[0]) <= 900
-    assert ours["eps Indi Bb on ATMO2020++: f"] == "flux not calibrated"
+    assert 500 <= float(ours["eps Indi Bb on ATMO2020++, f = 1: Teff"].split()[0]) <= 800
+    assert "Table 2, eps Indi Ba" in [row["item"] for row in printed["skipped"]]  # its flux is not calibrated
     assert (tmp_path / "brown-dwarfs/figure-6.pdf").read_bytes().startswith(b"%PDF")
 
 

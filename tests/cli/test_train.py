@@ -22,7 +22,7 @@ def test_train(tmp_path):
     done = run("--quiet", "train", write_dataset(tmp_path), model, *flags)
     assert (done.exit_code, done.stderr) == (0, "")
     assert scores(done.stdout) == pytest.approx({"F0": 1, "alpha": 1}, abs=0.02)
-    assert hela.load(model / "model.h5").forest.n_estimators == 20
+    assert hela.load(model / "model.h5").estimator.forest.n_estimators == 20
     for figure in ("predicted_vs_real.pdf", "feature_importances.pdf"):
         assert (model / figure).read_bytes().startswith(b"%PDF")
 

@@ -12,7 +12,7 @@ from explorer.state.opening import open_files
 from hela.errors import InputError
 from hela.examples import GJ570D_FILE
 from hela.export import python_script
-from hela.settings import Settings
+from hela.request import request_for
 from tests.simulators.made_up_dataset import X, dataset_files, npy
 
 finite = st.floats(-1e9, 1e9)
@@ -65,19 +65,21 @@ def test_any_typing_gives_plans_or_a_message_and_survives_the_link(values):
             "gj570d",
             {"method": "ideal", "distance": 5.8, "distance_error": 0.1, "radius": 0.9, "check_flux_scale": False},
         ),
-        ("gj570d", {"priors": {"teff": (500, 900), "f": 1, "feh": None}, "masks": [(1.3, 1.4)], "trees": 7, "seed": 3}),
-        ("kelt9b", {"species": "ions", "direct": True, "priors": {"vsys": (-10, 10)}, "planet": {"mass": 2.9}}),
+        ("gj570d", {"priors": {"teff": (500, 900), "feh": None}, "masks": [(1.3, 1.4)], "trees": 7, "seed": 3}),
+        ("gj570d", {"priors": {"f": 1}, "distance": 6}),
+        ("kelt9b", {"direct": True}),
+        ("kelt9b", {"species": "ions", "priors": {"vsys": (-10, 10)}, "planet": {"mass": 2.9}}),
         ("kelt9b", {"instrument": {"coverage": (0.4, 0.5), "noise": 900}, "conventions": {"medium": "vacuum"}}),
     ],
 )
 def test_every_setting_has_a_field(example, changes):
-    settings = Settings(**changes)
+    settings = request_for(Form.of_example(example).grids, **changes)
     assert Form.of_example(example).with_settings(settings).plans()[0].settings == settings
 
 
 def test_the_example_uses_the_published_pixels(gj570d):
     (plan,) = Form.of_example("gj570d").plans()
-    pixels = plan.simulator(plan.observation()).sampling.pixels
+    pixels = plan.simulator(plan.observation()).instrument.sampling.pixels
     assert list(pixels) == [each for each in gj570d.wavelength if 1.2 <= each <= 2.4]
 
 
@@ -128,13 +130,28 @@ def test_a_saved_retriever_takes_the_open_spectrum_or_says_that_it_needs_its_own
 
 def test_a_saved_result_opens_without_its_grid(session, tmp_path):
     session.edit(
-        replace(session.form, grids=(replace(hela.load_grid("bt-settl"), name="gone"),)).filled({"priors.f": "1"})
+        replace(session.form, grids=(replace(grid := hela.load_grid("bt-settl"), flux=1.01 * grid.flux),)).filled(
+            {"priors.f": "1"}
+        )
     )
     session.settle().run.result.save(tmp_path / "kept.h5")
     open_files(session, {"kept.h5": (tmp_path / "kept.h5").read_bytes()})
     assert session.settle().form.subject.name == "kept.h5" and not session.is_stale and not session.problem
-    session.fill("seed", "1")
-    assert "no grid called 'gone'" in session.settle().problem
+    assert (session.form["J"], session.form["resolution"]) == ("15.32 ± 0.05", "120")
+    session.fill("seed", "1")  # the installed grid has the same name, and other models
+    assert "No installed grid has the models of BT-Settl" in session.settle().problem
+
+
+def test_a_saved_retriever_takes_the_distance_of_the_open_object(session, tmp_path):
+    session.run.result.retriever.save(tmp_path / "forest.h5")
+    teff, session.is_live = session.run.result.posterior.quantile("teff", 0.5), False
+    fainter = {"J": "16.82 0.05", "H": "16.77 0.09", "Ks": "16.74 0.16"}
+    for distance, message in (("", "Give its distance"), ("11.652", "")):
+        session.edit(session.form.filled(fainter | {"distance": distance}))
+        open_files(session, {"forest.h5": (tmp_path / "forest.h5").read_bytes()})
+        assert message in session.settle().problem
+    assert (session.problem, session.form["distance"]) == ("", "11.652")
+    assert session.run.result.posterior.quantile("teff", 0.5) == pytest.approx(teff, abs=5)
 
 
 def test_a_grid_that_was_never_trained_makes_the_result_stale(session):

@@ -15,7 +15,7 @@ from hela.cli import main
 from hela.errors import InputError
 from hela.examples import GJ570D_FILE
 from hela.export.folder import file_stem
-from hela.settings import Settings
+from hela.request import request_for
 
 
 @pytest.fixture(scope="module")
@@ -67,11 +67,12 @@ def test_the_command_line_and_the_script_agree(tmp_path, monkeypatch):
     name = "-it's $(mine).gz"
     (tmp_path / name).write_bytes(GJ570D_FILE.read_bytes())
     reading = {"columns": ["wavelength", "flux"], "snr": 30, "flux_unit": "F_lambda", "magnitudes": {"J": (15.3, 0.1)}}
-    settings = Settings(
+    settings = request_for(
+        "atmo2020pp",
         **{"distance": 5.8, "distance_error": 0.1, "masks": [(0, 1.2), (1.3, 1.4)], "check_flux_scale": False},
         **{"priors": {"feh": (-0.5, 0), "f": 1, "log_kzz": None}, "trees": 8, "simulations": 1000, "seed": 4},
     )
-    recipe, variables = export.Recipe("file", name, reading, ("atmo2020pp",), settings), {}
+    recipe, variables = export.Recipe("file", name, reading, settings), {}
     exec(export.python_script(recipe), variables)
     words = shlex.split(export.command_line(recipe).replace("\\\n", ""))
     printed = CliRunner().invoke(main, [*words[1:], "--json"])

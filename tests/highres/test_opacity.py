@@ -5,7 +5,8 @@ from scipy.special import voigt_profile
 from hela.files import bundled
 from hela.highres import hminus
 from hela.highres.opacity import cross_section, line_lists
-from hela.highres.wavelengths import LIGHT_SPEED, Lattice, air_to_vacuum
+from hela.highres.wavelengths import LIGHT_SPEED, Lattice
+from hela.spectra.spectrum import air_to_vacuum
 
 
 @pytest.mark.reference

@@ -39,7 +39,7 @@ def test_shipped_grid_is_small():
 )
 def test_shipped_sequences_match_the_code(harps, shipped, sequences_of, temperature, log_metallicity, ppm):
     computed = sequences_of(model_spectra(PLANET, HARPS, harps, temperature)([log_metallicity]))
-    np.testing.assert_allclose(shipped.sequences(np.array([[temperature, log_metallicity]])), computed, atol=ppm)
+    np.testing.assert_allclose(shipped(np.array([[temperature, log_metallicity]])), computed, atol=ppm)
 
 
 def test_shipped_covariance_matches_the_code(harps, shipped):
@@ -59,7 +59,7 @@ def test_velocities_equal_shifting_the_spectrum(harps, shipped, sequences_of):
         [np.interp(harps.wavelength / (1 + v / LIGHT_SPEED), harps.wavelength, spectrum) for v in shifts], 0
     )
     expected = sequences_of(np.float32(stack)[:, None])
-    found = shipped.sequences(np.array([[5000, 0.5, vsys, delta_kp]]))
+    found = shipped(np.array([[5000, 0.5, vsys, delta_kp]]))
     np.testing.assert_allclose(found, expected, atol=0.005 * expected.max())
 
 
@@ -68,13 +68,13 @@ def test_peaks_are_near_an_independent_calculation(shipped):
     expected = {4000: (199, 227, 119, 321), 5000: (176, 531, 67, 588), 6000: (166, 817, 38, 775)}
     rows = [TEMPLATES.index((species, 4000, 0)) for species in SPECIES]
     for temperature, peaks in expected.items():
-        found = shipped.sequences(np.array([[temperature, 0]])).reshape(64, -1)[rows].max(axis=1)
+        found = shipped(np.array([[temperature, 0]])).reshape(64, -1)[rows].max(axis=1)
         np.testing.assert_allclose(found, peaks, rtol=0.25)
 
 
 def test_cool_iron_peak_turns_over_at_high_metallicity(shipped):
     metallicities = np.linspace(-1, 2, 31)
-    sequences = shipped.sequences(np.column_stack([np.full(31, 3000), metallicities])).reshape(31, 64, -1)
+    sequences = shipped(np.column_stack([np.full(31, 3000), metallicities])).reshape(31, 64, -1)
     assert 0.7 <= metallicities[sequences[:, TEMPLATES.index(("Fe", 4000, 0))].max(axis=1).argmax()] <= 1.3
 
 

@@ -1,5 +1,4 @@
-from dataclasses import fields
-
+import astropy.units as u
 import pytest
 
 from hela import InputError
@@ -12,12 +11,16 @@ def test_defaults_are_kelt9b():
 
 
 def test_every_field_has_help():
-    assert all(each.metadata["help"] for setup in (Planet, Instrument, Conventions) for each in fields(setup))
+    assert all(each.doc for setup in (Planet, Instrument, Conventions) for each in setup.options().values())
 
 
 def test_equal_settings_are_equal_however_they_are_typed():
-    assert hash(Instrument(coverage=[0.4, 0.5], resolution=80_000)) == hash(Instrument(8e4, coverage=(0.4, 0.5)))
-    assert Instrument(noise=900).noise == (900.0,)
+    assert (
+        len({Instrument(coverage=[0.4, 0.5], resolution=80_000), Instrument(resolution="8e4", coverage=(0.4, 0.5))})
+        == 1
+    )
+    assert Instrument(noise=900).noise == [900.0]
+    assert Planet(period=48 * u.hour) == Planet(period=2) != Planet()
 
 
 @pytest.mark.parametrize(
@@ -29,7 +32,7 @@ def test_equal_settings_are_equal_however_they_are_typed():
         (lambda: Planet(star_radius=0.2), "half the size"),
         (lambda: Planet(period=0.25), "half the orbit"),
         (lambda: Instrument(coverage=(387, 691)), "coverage"),
-        (lambda: Instrument(coverage=(0.6, 0.5)), "shorter first"),
+        (lambda: Instrument(coverage=(0.6, 0.5)), "lower end first"),
         (lambda: Instrument(noise=(1000, 2000)), "one noise value"),
         (lambda: Conventions(medium="water"), "auto, air, vacuum"),
     ],

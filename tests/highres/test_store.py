@@ -41,7 +41,7 @@ def test_every_input_is_in_the_key_and_the_cache_is_bounded(builds, monkeypatch,
     for inputs in [
         (Planet(), NARROW, pixels),
         (Planet(mass=3), NARROW, pixels),
-        (Planet(), replace(NARROW, resolution=8e4), pixels),
+        (Planet(), NARROW.replace(resolution=8e4), pixels),
         (Planet(), NARROW, replace(pixels, high_pass_sigma=200.0)),
         (Planet(), NARROW, replace(pixels, error=pixels.error[::-1])),
         (Planet(), NARROW, replace(pixels, wavelength=pixels.wavelength + 1e-7)),

@@ -3,7 +3,7 @@ import pytest
 from matplotlib.path import Path
 
 from hela import plots
-from hela.plots.chart import Dots, Line, Text
+from hela.plots.marks import Dots, Line, Text
 from hela.plots.palette import HIGHLIGHT
 from hela.plots.posteriors import rows_within
 from hela.retrieval.posterior import Posterior

@@ -8,8 +8,8 @@ from scipy import linalg
 import hela
 from hela.highres.mock import mock_kelt9b, mock_transit
 from hela.highres.setup import Instrument
-from hela.highres.wavelengths import air_to_vacuum
 from hela.retrieval.storage import load
+from hela.spectra.spectrum import air_to_vacuum
 
 SMALL = {"trees": 64, "simulations": 5000}
 
@@ -47,8 +47,8 @@ def test_ions_tell_the_temperature_and_neutrals_the_metallicity(robust):
 
 def test_fit_check_seldom_flags_simulations(robust):
     rng = np.random.default_rng(1)
-    fresh = robust.simulator.run(robust.simulator.draw(1500, rng), rng).data
-    assert robust.checker.is_outside(robust.simulator, fresh).mean() <= 0.05
+    fresh = robust.simulator.run(robust.simulator.prior.draw(1500, rng), rng).data
+    assert robust.checker.is_outside(fresh).mean() <= 0.05
 
 
 def test_saved_retriever_gives_the_same_posterior_of_another_spectrum(robust, tmp_path):
@@ -63,11 +63,11 @@ def test_saved_retriever_gives_the_same_posterior_of_another_spectrum(robust, tm
 def test_ideal_is_as_narrow_as_the_exact_posterior(example):
     ideal = hela.train(example, ["ccf"], method="ideal", **SMALL)
     simulator, mocks = ideal.simulator, ideal.held_out[:300]
-    axes = np.linspace(*simulator.bounds, 61).T
+    axes = np.linspace(*simulator.prior.bounds, 61).T
     theta = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, 2)
-    factor = simulator.grid.correlation_factor * np.float32(simulator.error)[:, None]
+    factor = simulator.model.table.correlation_factor * np.float32(simulator.noise.error)[:, None]
     models, data = (
-        linalg.solve_triangular(factor, each.T, lower=True) for each in (simulator.model(theta), mocks.data)
+        linalg.solve_triangular(factor, each.T, lower=True) for each in (simulator.signal(theta), mocks.data)
     )
     log_likelihood = data.T @ models - (models**2).sum(axis=0) / 2
     exact = np.exp(log_likelihood - log_likelihood.max(axis=1, keepdims=True)).reshape(-1, 61, 61)
@@ -138,3 +138,16 @@ def test_kelt9b_has_more_ionised_iron_than_any_model(reference):
     assert "temperature" in result.fit_check.edges
     assert "Fe+" in result.fit_check.regions
     assert "Fe+ is stronger than in any model" in result.fit_check.messages[-1]
+
+
+@pytest.mark.parametrize(
+    ("changes", "options", "message"),
+    [
+        (lambda mock: {"error": 3 * mock.error}, {}, "noise of .* is 3 times"),
+        (lambda mock: {"resolution": 50_000}, {}, "resolving power"),
+        (lambda mock: {}, {"distance": 200}, "only to brown dwarfs"),
+    ],
+)
+def test_an_unlike_spectrum_is_refused(example, robust, changes, options, message):
+    with pytest.raises(hela.InputError, match=message):
+        robust.retrieve(replace(example, **changes(example)), **options)

@@ -18,21 +18,17 @@ def test_a_real_t_dwarf_passes(retriever, gj570d):
 
 def test_few_fresh_simulations_are_flagged(retriever):
     simulator, rng = retriever.simulator, np.random.default_rng(1)
-    assert (
-        0.005
-        < retriever.checker.is_outside(simulator, simulator.run(simulator.draw(2000, rng), rng).data).mean()
-        <= 0.05
-    )
+    assert 0.005 < retriever.checker.is_outside(simulator.run(simulator.prior.draw(2000, rng), rng).data).mean() <= 0.05
 
 
 def test_a_flat_spectrum_is_flagged(retriever, gj570d):
-    check = retriever.retrieve(replace(gj570d, flux=np.full(len(gj570d), gj570d.flux.mean()))).fit_check
+    check = retriever.retrieve(replace(gj570d, flux=np.full(len(gj570d), gj570d.flux.mean())), distance=5.84).fit_check
     assert check.outside
     assert check.p_value < 0.01
 
 
 def test_a_doubled_band_is_flagged_and_named(retriever, gj570d):
-    check = retriever.retrieve(with_h_doubled(gj570d)).fit_check
+    check = retriever.retrieve(with_h_doubled(gj570d), distance=5.84).fit_check
     assert check.outside
     assert "1.41-1.87 µm (above them)" in check.messages[0] or "1.21-1.41 µm (below them)" in check.messages[0]
 

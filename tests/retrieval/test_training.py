@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import hela
-from hela.retrieval.training import build_simulator, train_live
-from hela.settings import Settings
+from hela.request import request_for
+from hela.retrieval.training import train_live
+from hela.simulators.assembly import build_simulator
 
 SMALL = {"trees": 32, "simulations": 3000}
 
@@ -39,16 +40,16 @@ def test_an_uncalibrated_spectrum_is_fitted_by_shape_whatever_its_scale(gj570d, 
     results = []
     for scale in (1e-20, 3e17):
         spectrum = replace(gj570d, flux=gj570d.flux * scale, error=gj570d.error * scale, calibrated=False)
-        results.append(train(spectrum, **SMALL).retrieve(spectrum))
+        results.append(train(spectrum, distance=None, **SMALL).retrieve(spectrum))
     assert list(results[0].posterior.samples) == ["teff", "logg"]
     assert any("only the shape" in note for note in results[0].notes)
     assert results[0].posterior.summary() == results[1].posterior.summary()
 
 
 def test_a_seed_gives_one_result_and_previews_do_not_change_it(gj570d, train):
-    settings = Settings(distance=5.84, wavelength_range=(1.2, 2.4), trees=96, simulations=2000, seed=4)
-    preview, *_, final = train_live(build_simulator(gj570d, "atmo2020pp", settings), settings, first_preview=0)
-    assert (len(preview.forest.trees_), len(final.forest.trees_)) == (32, 96)
+    settings = request_for("atmo2020pp", distance=5.84, wavelength_range=(1.2, 2.4), trees=96, simulations=2000, seed=4)
+    preview, *_, final = train_live(build_simulator(gj570d, settings), settings, first_preview=0)
+    assert (len(preview.estimator.forest.trees_), len(final.estimator.forest.trees_)) == (32, 96)
     assert final.posterior(gj570d).summary() == train(gj570d, **settings.changes()).posterior(gj570d).summary()
     assert final.posterior(gj570d).summary() != train(gj570d, trees=96, simulations=2000).posterior(gj570d).summary()
 
@@ -67,7 +68,7 @@ def test_ideal_is_sharp_and_calibrated(gj570d, train, grid, request):
     if grid == "sonora":
         request.getfixturevalue("reference_grids")
     ideal, rng = train(gj570d, grid, method="ideal"), np.random.default_rng(1)
-    mocks = ideal.simulator.run(ideal.simulator.draw(2000, rng), rng)
+    mocks = ideal.simulator.run(ideal.simulator.prior.draw(2000, rng), rng)
     ours, papers = ideal.validate(mocks), train(gj570d, grid, method="paper", trees=100).validate(mocks)
     for name in ("teff", "logg"):
         assert ours.width68[name] < papers.width68[name] / 3

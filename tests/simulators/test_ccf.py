@@ -4,11 +4,14 @@ import numpy as np
 import pytest
 
 from hela import InputError
+from hela.estimators.features import features_of
+from hela.estimators.forest import number_of_trees
+from hela.estimators.steps import transform
+from hela.estimators.summaries import estimate_step
 from hela.highres.mock import mock_kelt9b, mock_transit
 from hela.highres.setup import Instrument, Planet
-from hela.settings import METHODS, Settings
-from hela.simulators.ccf import build_ccf_simulator
-from hela.simulators.ccf_estimates import Estimator
+from hela.request import request_for
+from hela.simulators.assembly import assemble, build_simulator
 
 
 @pytest.fixture(scope="module")
@@ -17,7 +20,7 @@ def example():
 
 
 def simulator(spectrum, **settings):
-    return build_ccf_simulator(spectrum, Settings(**settings))
+    return build_simulator(spectrum, request_for("ccf", **settings))
 
 
 @pytest.fixture(scope="module")
@@ -32,12 +35,12 @@ def paper(example):
 
 def noise_of(simulator, tails="gaussian", n=1500):
     theta = np.tile([4500.0, 0.5], (n, 1))
-    return simulator.simulate(theta, np.random.default_rng(0), tails) - simulator.model(theta)
+    return simulator.simulate(theta, np.random.default_rng(0), tails) - simulator.signal(theta)
 
 
 def test_example_needs_no_build(example):
     stages = set()
-    build_ccf_simulator(replace(example, flux=example.flux + 1e-4), Settings(), lambda stage, _: stages.add(stage))
+    build_simulator(replace(example, flux=example.flux + 1e-4), request_for("ccf"), lambda stage, _: stages.add(stage))
     assert stages
     assert not any("961" in stage for stage in stages)
 
@@ -49,29 +52,37 @@ def test_axis_describes_each_point(robust):
 
 
 def test_paper_draws_independent_noise_and_robust_correlated(paper, robust):
-    for each, neighbours in ((paper, 0), (robust, 0.9), (paper.without_model_error(), 0.9)):
-        noise = noise_of(each) / each.error
+    for each, neighbours in (
+        (paper, 0),
+        (robust, 0.9),
+        (assemble(paper.request.replace(method="ideal"), paper.instrument, paper.model), 0.9),
+    ):
+        noise = noise_of(each) / each.noise.error
         np.testing.assert_allclose(noise.std(axis=0), 1, atol=0.08)
         assert (noise[:, 20::41] * noise[:, 21::41]).mean() == pytest.approx(neighbours, abs=0.1)
 
 
 def test_whitened_noise_is_white(robust):
-    whitened = robust.whitened(noise_of(robust))
+    whitened = robust.noise.whiten(noise_of(robust))
     np.testing.assert_allclose(np.cov(whitened.T), np.eye(whitened.shape[1]), atol=0.12)
 
 
 def test_cauchy_noise_has_the_errors_as_its_scale(paper, robust):
     for each in (paper, robust):
-        noise = np.abs(noise_of(each, "cauchy") / each.error)
+        noise = np.abs(noise_of(each, "cauchy") / each.noise.error)
         np.testing.assert_allclose(np.quantile(noise, [0.5, 0.9]), [1, 6.31], rtol=0.2)
 
 
 def test_published_split(paper):
-    training, testing = paper.split()
-    method = paper.adapt(METHODS["paper"])
-    assert (len(training), len(testing), method.simulations, method.trees) == (541, 420, 64_920, 1000)
-    assert (testing > paper.bounds[0]).all()
-    assert (testing < paper.bounds[1]).all()
+    training, testing = paper.model.split_nodes(None)
+    assert (len(training), len(testing), paper.usual_simulations, number_of_trees(paper, paper.request)) == (
+        541,
+        420,
+        64_920,
+        1000,
+    )
+    assert (testing > paper.prior.bounds[0]).all()
+    assert (testing < paper.prior.bounds[1]).all()
     made, held_out = paper.training_sets(2 * 541, np.random.default_rng(0))
     assert set(np.unique(made.parameters, axis=0, return_counts=True)[1]) == {2}
     assert not set(map(tuple, made.parameters)) & set(map(tuple, held_out.parameters))
@@ -81,18 +92,18 @@ def test_a_selection_is_that_part_of_the_whole(example, robust):
     ions = simulator(example, species="ions")
     own = np.isin(robust.axis.details["species"], ["Fe+", "Ti+"])
     theta = np.array([[4444.0, 0.3]])
-    np.testing.assert_array_equal(ions.observe(example), robust.observe(example)[own])
-    np.testing.assert_allclose(ions.model(theta), robust.model(theta)[:, own], atol=1e-3)
-    part, whole = ions.grid.correlation_factor, robust.grid.correlation_factor[own]
+    np.testing.assert_array_equal(ions.instrument.data, robust.instrument.data[own])
+    np.testing.assert_allclose(ions.signal(theta), robust.signal(theta)[:, own], atol=1e-3)
+    part, whole = ions.model.table.correlation_factor, robust.model.table.correlation_factor[own]
     np.testing.assert_allclose(part @ part.T, whole @ whole.T, atol=1e-5)
-    assert list(ions.regions) == ["Fe+", "Ti+"]
+    assert list(features_of(ions).statistics.regions) == ["Fe+", "Ti+"]
 
 
 def test_priors_free_fix_and_clip(example):
     chosen = simulator(example, priors={"temperature": (2000, 4000), "log_metallicity": 1, "vsys": (-5, 5)})
     assert chosen.names == ("temperature", "vsys")
-    np.testing.assert_array_equal(chosen.bounds, [[3000, -5], [4000, 5]])
-    at_rest, redshifted = chosen.model(np.array([[3500.0, 0], [3500, 4]])).reshape(2, 64, 41)
+    np.testing.assert_array_equal(chosen.prior.bounds, [[3000, -5], [4000, 5]])
+    at_rest, redshifted = chosen.signal(np.array([[3500.0, 0], [3500, 4]])).reshape(2, 64, 41)
     np.testing.assert_allclose(redshifted[:, 4:], at_rest[:, :-4], atol=1e-2)
 
 
@@ -121,19 +132,19 @@ def test_a_brown_dwarf_is_refused(gj570d):
 
 def test_noise_follows_the_scatter_and_not_the_stated_errors(example, robust):
     understated = simulator(replace(example, error=example.error / 3))
-    np.testing.assert_allclose(understated.error, robust.error, rtol=1e-3)
+    np.testing.assert_allclose(understated.noise.error, robust.noise.error, rtol=1e-3)
 
 
 def test_a_noise_free_model_keeps_its_errors(example, robust):
     clean = simulator(replace(mock_transit(4100, 0, instrument=Instrument(noise=1)), error=example.error))
     assert "errors were kept" in clean.notes[-1]
-    np.testing.assert_allclose(clean.error, robust.error, rtol=0.1)
-    np.testing.assert_allclose(clean.observed, clean.model(np.array([[4100, 0]]))[0], atol=1)
+    np.testing.assert_allclose(clean.noise.error, robust.noise.error, rtol=0.1)
+    np.testing.assert_allclose(clean.instrument.data, clean.signal(np.array([[4100, 0]]))[0], atol=1)
 
 
 def test_another_spectrum_must_share_the_pixels(example, robust):
     with pytest.raises(InputError, match="not on the pixels"):
-        robust.observe(replace(example, wavelength=example.wavelength + 3e-7))
+        robust.instrument.observe(replace(example, wavelength=example.wavelength + 3e-7), robust.request, False)
 
 
 def test_only_an_excess_draws_a_caution(robust, paper):
@@ -147,8 +158,8 @@ def test_only_an_excess_draws_a_caution(robust, paper):
 
 
 def test_an_unbound_median_draws_a_caution(robust):
-    light = replace(robust, planet=Planet(mass=1))
-    assert "cannot hold" in light.cautions(robust.observed, {"temperature": 6000, "log_metallicity": -1})[0]
+    light = replace(robust.model, planet=Planet(mass=1))
+    assert "cannot hold" in light.cautions(robust.instrument.data, {"temperature": 6000, "log_metallicity": -1})[0]
 
 
 def test_estimator_inverts_a_curved_surface_more_finely_than_its_anchors():
@@ -156,5 +167,5 @@ def test_estimator_inverts_a_curved_surface_more_finely_than_its_anchors():
         return np.float32(300 * np.column_stack([theta[:, 0], np.sin(3 * theta[:, 1]), np.cos(3 * theta[:, 1])]))
 
     theta = np.random.default_rng(0).uniform(0.05, 0.95, (200, 2))
-    estimates = Estimator.of(surface, np.array([[0.0, 0], [1, 1]]))(surface(theta))
+    estimates = transform([estimate_step(surface, np.array([[0.0, 0], [1, 1]]))], surface(theta))
     np.testing.assert_allclose(estimates, theta, atol=0.002)  # the anchors lie 0.02 apart

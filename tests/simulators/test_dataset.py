@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 import hela
 from hela.errors import InputError
 from hela.retrieval.training import train_on
-from hela.settings import METHODS, Settings
+from hela.settings import Settings
 from hela.simulators import dataset_files as reader
 from hela.simulators.dataset_files import dataset_from_uploads, open_dataset, plain_name, read_observations
+from hela.simulators.methods import METHODS
 from tests.simulators.made_up_dataset import NOISE, X, dataset_files, lines, npy, write_dataset
 
 FILES = dataset_files()
@@ -24,9 +25,9 @@ def retriever():
 
 def test_a_path_and_an_upload_give_the_same_dataset(tmp_path):
     opened, uploaded = open_dataset(write_dataset(tmp_path)), dataset_from_uploads(FILES)
-    assert opened.sources == uploaded.sources
+    assert opened.model.grids == uploaded.model.grids
     assert opened.names == ("F0", "alpha")
-    assert opened.bounds.tolist() == [[1, -1], [3, 1]]
+    assert opened.prior.bounds.tolist() == [[1, -1], [3, 1]]
     np.testing.assert_array_equal(opened.testing.parameters, lines(200, 1)[:, 12:])
     np.testing.assert_array_equal(opened.training.data, uploaded.training.data)
 
@@ -48,7 +49,7 @@ def test_the_fit_check_finds_a_bump(retriever):
 
 
 def test_the_noise_is_estimated(retriever):
-    assert retriever.simulator.error == pytest.approx(np.full(12, 1.1 * NOISE), rel=0.15)  # an upper estimate
+    assert retriever.simulator.noise.error == pytest.approx(np.full(12, 1.1 * NOISE), rel=0.15)  # an upper estimate
 
 
 def test_the_unit_does_not_matter(retriever):
@@ -146,13 +147,13 @@ def test_any_description_opens_or_gets_a_message(entry, value):
     description = json.loads(FILES["lines.json"])
     (description if entry in description else description["metadata"])[entry] = value
     with suppress(InputError):
-        low, high = dataset_from_uploads(FILES | {"lines.json": json.dumps(description).encode()}).bounds
+        low, high = dataset_from_uploads(FILES | {"lines.json": json.dumps(description).encode()}).prior.bounds
         assert (low < high).all()
 
 
 def test_the_prior_is_what_the_rows_span():
     simulator = dataset_from_uploads(dataset_files({"ranges": [[0, 100], [-1, 0]]}))
-    assert simulator.bounds.ravel() == pytest.approx([1, -1, 3, 1], abs=0.01)
+    assert simulator.prior.bounds.ravel() == pytest.approx([1, -1, 3, 1], abs=0.01)
 
 
 @pytest.mark.parametrize(

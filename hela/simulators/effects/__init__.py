@@ -1,0 +1,1 @@
+"""Effects, one a file. `hela.simulators.methods` registers them."""

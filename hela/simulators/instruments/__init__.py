@@ -1,0 +1,1 @@
+"""Instruments: a model or an observation to a data vector."""

@@ -1,0 +1,1 @@
+"""Models: parameters to flux or to transit depth."""
