@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 
 from hela.errors import InputError
+from hela.spectra.cells import parse_measurement
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 
@@ -19,8 +20,8 @@ def whole(text: str, what: str) -> int:
 
 def measurement(text: str, what: str) -> list[float]:
     """A value, and its error if one follows."""
-    pattern = rf"({_NUMBER})(?:(?:\s*(?:±|\+/?-|:)\s*|\s+)({_NUMBER}))?"
-    return _matched(pattern, text, f"{what} must be a number with its error, such as 15.32 ± 0.05 or 15.32 0.05")
+    value, error = parse_measurement(text, what)
+    return [value] if error is None else [value, error]
 
 
 def span(text: str, what: str) -> tuple[float, float]:

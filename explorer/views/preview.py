@@ -26,6 +26,7 @@ _PICKERS = {
         "Flux unit",
         "F_lambda and F_nu stand for a flux on an arbitrary scale, to be calibrated on J, H, Ks.",
     ),
+    "bad_flags": ("Flags of bad pixels", "Which values in the file's column of flags mark the pixels to leave out."),
 }
 
 
@@ -63,12 +64,13 @@ class PreviewView:
         reading, columns = self._reading, {name: name for name in file.column_names}
         read = dict(zip(COLUMNS, reading.roles or (), strict=False))
         read |= {"wavelength_unit": reading.wavelength_unit, "flux_unit": reading.flux_unit}
-        units = {"wavelength_unit": file.WAVELENGTH_UNITS, "flux_unit": file.FLUX_UNITS}
+        units = {"wavelength_unit": file.WAVELENGTH_UNITS, "flux_unit": file.FLUX_UNITS, "bad_flags": file.BAD_FLAGS}
         for key, picker in self._pickers.items():
             value = form[key] or (None if key in COLUMNS and form[COLUMNS[0]] else read.get(key)) or _UNSET
             options = {str(name): name for name in (*units.get(key, columns), value) if name != _UNSET}
-            blank = "None" if key == "error_column" else "Choose…"
+            blank = {"error_column": "None", "bad_flags": "As the file says"}.get(key, "Choose…")
             picker.show(({blank: _UNSET} if value == _UNSET or key == "error_column" else {}) | options, value)
+        self._pickers["bad_flags"].widget.visible = bool(file.flag_columns)
         self._fields.refresh()
         is_busy = "preview" in session.jobs.running
         self._verdict.fill(

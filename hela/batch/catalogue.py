@@ -1,6 +1,5 @@
 """A table of spectrum files with their distances and magnitudes."""
 
-import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,35 +9,30 @@ from typing import Any
 import astropy.units as u
 
 from hela.errors import InputError
-from hela.spectra.cells import decimal_mark, is_missing, number
+from hela.spectra.cells import PLUS_MINUS, decimal_mark, is_missing, parse_measurement
+from hela.spectra.hints import ASSUMED_MAGNITUDE_ERROR
 from hela.spectra.limits import load_bytes
-from hela.spectra.text import read_text_table
+from hela.spectra.text import bare_name, read_rows, unique_names
 
 MAX_ROWS = 100_000
-ASSUMED_MAGNITUDE_ERROR = 0.05
-BANDS = ("J", "H", "Ks")
+BANDS = {"J": "j", "H": "h", "Ks": "ks?"}
 
 _TEXT = {
     "file": ("file", "filename", "file_name", "file name", "path", "spectrum"),
     "name": ("name", "object", "target", "designation", "id"),
     "wavelength_unit": ("wavelength_unit", "wavelength unit"),
     "flux_unit": ("flux_unit", "flux unit"),
+    "bad_flags": ("bad_flags", "bad flags"),
 }
 _NUMBERS = {
     "distance": "distance|dist|d(?!e$)",  # DE is a declination
     "parallax": "parallax|plx",
-    "J": "j",
-    "H": "h",
-    "Ks": "ks?",
     "resolution": "resolution|resolvingpower",
     "snr": "snr",
 }
 _UNITS = {"distance": u.pc, "parallax": u.mas}
-_DECORATION = re.compile(r"2mass|mag(nitude)?|(?<![a-z])(pc|mas)(?![a-z])|_m(?=(sigcom)?$)|[\W_]")
+_DECORATION = re.compile(r"2mass|vega|mag(nitude)?|(?<![a-z])(pc|mas)(?![a-z])|_m(?=(sigcom)?$)|[\W_]")
 _ERROR = "(?:e|err|error|unc|uncertainty|sig|sigma|sigcom)"
-_PLUS_MINUS = re.compile(r"±|\+/?-|:")
-
-Cells = Mapping[str, str | float]
 
 
 @dataclass(frozen=True)
@@ -54,130 +48,114 @@ class Entry:
     """For `hela.read_spectrum`."""
     notes: tuple[str, ...] = ()
     problem: str = ""
+    extra: Mapping[str, str] = field(default_factory=dict)
+    """The cells of the columns that are not used, by their labels."""
 
 
 def read_catalogue(path: str | Path) -> tuple[list[Entry], list[str]]:
-    """The rows, and the labels of the columns that were not understood. Files count from the catalogue's folder."""
+    """An entry for each row, and the labels of the unused columns. Files count from the catalogue's folder."""
     path = Path(path).expanduser()
     try:
-        table = read_text_table(load_bytes(path), text_columns=[name for names in _TEXT.values() for name in names])
-        if len(table) > MAX_ROWS:
-            raise InputError(f"It has {len(table):,} rows, and the limit is {MAX_ROWS:,}. Split it.")
-        roles = _roles(table.colnames)
-        columns = {role: table[name].tolist() for role, name in roles.items()}
-        scales = _scales({role: table[name].description for role, name in roles.items()})
-        typed = [
-            cell for role, cells in columns.items() if role not in _TEXT for cell in cells if isinstance(cell, str)
-        ]
-        decimal = decimal_mark((part.strip() for cell in typed for part in _PLUS_MINUS.split(cell)), ";")
+        labels, rows, separator = read_rows(load_bytes(path), lambda label: bool(_role(label)), MAX_ROWS)
+        columns = _columns(labels)
+        scales = {role: _scale(role, labels, columns) for role in columns if role not in _TEXT}
+        typed = (cells[columns[role]] for cells, fault in rows if not fault for role in scales)
+        decimal = decimal_mark((part for cell in typed for part in PLUS_MINUS.split(cell)), separator)
     except InputError as problem:
         raise InputError(f"{path.name}: {problem}") from None
-    rows = (dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True))
-    ignored = [table[name].description or name for name in table.colnames if name not in roles.values()]
-    return [_entry(_Row(cells, scales, decimal), path.parent) for cells in rows], ignored
+    names, entries = unique_names(labels), []
+    unused = sorted(set(range(len(labels))).difference(columns.values()))
+    unused = [at for at in unused if labels[at] or any(cells[at] for cells, _ in rows)]
+    for cells, fault in rows:
+        row = {role: "" if is_missing(cells[at]) else cells[at] for role, at in columns.items()}
+        file, extra = row["file"], {names[at]: cells[at] for at in unused}
+        try:
+            if fault or not file:
+                raise InputError(fault or "The row names no file. Fill that cell in.")
+            found = _measurements(row, scales, decimal)
+        except InputError as problem:
+            found = {"problem": str(problem)}
+        name = row.get("name") or Path(file).name
+        entries.append(Entry(name, file, path.parent / file.replace("\\", "/"), extra=extra, **found))
+    return entries, [names[at] for at in unused]
 
 
-def _roles(names: list[str]) -> dict[str, str]:
-    """The column that holds each thing. A number's error is under its role followed by _error."""
-    roles = {
-        role: found[0] for role, spellings in _TEXT.items() if (found := [each for each in spellings if each in names])
-    }
-    if "file" not in roles:
+def _role(label: str) -> str:
+    """What a column holds, if that is used. A number's error has its role followed by _error."""
+    for role, spellings in _TEXT.items():
+        if bare_name(label) in spellings:
+            return role
+    whole, bare = (_DECORATION.sub("", name) for name in (label.lower(), bare_name(label)))
+    for role, stem in (_NUMBERS | BANDS).items():
+        # A band's bracket may name another system, as in J (MKO) or J (mJy), so it is never set aside.
+        for name in [whole] if role in BANDS else [whole, bare]:
+            if re.fullmatch(stem, name):
+                return role
+            if re.fullmatch(f"{_ERROR}(?:{stem})|(?:{stem}){_ERROR}", name):
+                return f"{role}_error"
+    return ""
+
+
+def _columns(labels: list[str]) -> dict[str, int]:
+    """The position of the column that has each role."""
+    columns: dict[str, int] = {}
+    for at, label in enumerate(labels):
+        role = _role(label)
+        first = labels[columns.setdefault(role, at)]
+        if role in _TEXT and _TEXT[role].index(bare_name(label)) < _TEXT[role].index(bare_name(first)):
+            columns[role] = at
+        elif role and role not in _TEXT and columns[role] != at:
+            raise InputError(f"The columns {first} and {label} both seem to hold the {role}. Remove one.")
+    if "file" not in columns:
         raise InputError(
-            f"No column is named file; the names read are {', '.join(names[:12])}. "
+            f"No column is named file; the names read are {', '.join(labels[:12])[:200]}. "
             "Start the table with a header such as: file,distance,J,e_J,H,e_H,Ks,e_Ks"
         )
-    for quantity, stem in _NUMBERS.items():
-        for role, pattern in ((quantity, stem), (f"{quantity}_error", f"{_ERROR}(?:{stem})|(?:{stem}){_ERROR}")):
-            found = [name for name in names if re.fullmatch(pattern, _DECORATION.sub("", name))]
-            if len(found) > 1:
-                raise InputError(f"The columns {found[0]} and {found[1]} both seem to hold the {role}. Remove one.")
-            roles |= dict.fromkeys([role] * len(found), *found)
-    return roles
+    return {role: at for role, at in columns.items() if role}
 
 
-def _scales(labels: Mapping[str, str]) -> dict[str, float]:
-    """From the units in the labels' brackets to pc and mas. An error has its value's unit or its own."""
-    scales = {}
-    for quantity, wanted in _UNITS.items():
-        scale = 1.0
-        for role in (quantity, f"{quantity}_error"):
-            if stated := re.search(r"[(\[]\s*(.+?)\s*[)\]]", labels.get(role, "").lower()):
-                try:
-                    scale = float(u.Unit({"ly": "lyr", "parsecs": "pc"}.get(stated[1], stated[1])).to(wanted))
-                except (ValueError, TypeError):
-                    raise InputError(
-                        f"The unit of the column {labels[role]} is unknown. Give it in {wanted}."
-                    ) from None
-            scales[role] = scale
-    return scales
+def _scale(role: str, labels: list[str], columns: Mapping[str, int]) -> float:
+    """From the unit in the label's brackets to pc or mas. An error that has none has its value's."""
+    quantity, label = role.removesuffix("_error"), labels[columns[role]]
+    stated = re.search(r"[(\[](.+?)[)\]]", label.lower() + labels[columns.get(quantity, columns[role])].lower())
+    if not stated or quantity not in _UNITS:
+        return 1
+    name = {"ly": "lyr", "parsecs": "pc"}.get(stated[1].strip(), stated[1].strip())
+    unit = u.Unit(name, parse_strict="silent") if name.isalpha() else u.one
+    if not unit.is_equivalent(_UNITS[quantity]):
+        raise InputError(f"The unit of the column {label} is unknown. Give it in {_UNITS[quantity]}.")
+    return float(unit.to(_UNITS[quantity]))
 
 
-@dataclass(frozen=True)
-class _Row:
-    cells: Cells
-    scales: Mapping[str, float]
-    decimal: str
-
-    def text(self, role: str) -> str:
-        cell = str(self.cells.get(role, ""))
-        return "" if is_missing(cell) else cell
-
-    def measurement(self, role: str) -> tuple[float | None, float | None]:
-        """A value and its error, from two cells or from one such as 15.32±0.05."""
-        cell = self.cells.get(role, math.nan)
-        value, *error = _PLUS_MINUS.split(cell, 1) if isinstance(cell, str) else [cell]
-        if error:
-            return self._number(role, value), self._number(role, error[0])
-        return self._number(role, value), self._number(f"{role}_error", self.cells.get(f"{role}_error", math.nan))
-
-    def _number(self, role: str, cell: str | float) -> float | None:
-        value = number(cell.strip(), self.decimal) if isinstance(cell, str) else cell
-        if value is None:
-            raise InputError(
-                f"Its {role} is {str(cell)[:40]!r}, which is not a number. Correct that cell, or empty it."
-            )
-        return None if math.isnan(value) else value * self.scales.get(role, 1)
+def _measurements(row: Mapping[str, str], scales: Mapping[str, float], decimal: str) -> dict[str, Any]:
+    """The fields of an Entry that a row's cells give."""
+    values: dict[str, float] = {}
+    for role in filter(row.get, scales):
+        value, error = parse_measurement(row[role], f"Its {role}", decimal)
+        values.setdefault(role, value * scales[role])
+        if error is not None:
+            values[f"{role}_error"] = error * scales[role]
+    magnitudes, notes = {}, []
+    for band in filter(values.__contains__, BANDS):
+        if error := values.get(f"{band}_error"):
+            magnitudes[band] = values[band], error
+        elif f"{band}_error" in row:
+            notes.append(f"{band} has no error, as with an upper limit in 2MASS, and was not used.")
+        else:
+            magnitudes[band] = values[band], ASSUMED_MAGNITUDE_ERROR
+            notes.append(f"The error of {band} was taken as {ASSUMED_MAGNITUDE_ERROR}.")
+    options: dict[str, Any] = {role: row.get(role) for role in ("wavelength_unit", "flux_unit", "bad_flags")}
+    options |= {"resolution": values.get("resolution"), "snr": values.get("snr"), "magnitudes": magnitudes}
+    given = {option: value for option, value in options.items() if value}
+    distance, error = _distance(values)
+    return {"distance": distance, "distance_error": error, "options": given, "notes": tuple(notes)}
 
 
-def _entry(row: _Row, folder: Path) -> Entry:
-    file = row.text("file")
-    name, path = row.text("name") or Path(file).name, folder / file.replace("\\", "/")
-    try:
-        if not file:
-            raise InputError("The row names no file. Fill that cell in.")
-        magnitudes, notes = _magnitudes(row)
-        options: dict[str, Any] = {role: row.text(role) for role in ("wavelength_unit", "flux_unit")}
-        options |= {role: row.measurement(role)[0] for role in ("resolution", "snr")} | {"magnitudes": magnitudes}
-        given = {option: value for option, value in options.items() if value}
-        return Entry(name, file, path, *_distance(row), given, notes)
-    except InputError as problem:
-        return Entry(name, file, path, problem=str(problem))
-
-
-def _distance(row: _Row) -> tuple[float | None, float]:
-    distance, error = row.measurement("distance")
-    if distance is not None:
-        return distance, error or 0.0
-    parallax, error = row.measurement("parallax")
-    if parallax is None:
+def _distance(values: Mapping[str, float]) -> tuple[float | None, float]:
+    if "distance" in values:
+        return values["distance"], values.get("distance_error", 0.0)
+    if (parallax := values.get("parallax")) is None:
         return None, 0.0
     if parallax <= 0:
         raise InputError(f"A parallax of {parallax:g} mas gives no distance. Empty that cell to fit the shape alone.")
-    return 1000 / parallax, 1000 * (error or 0) / parallax**2
-
-
-def _magnitudes(row: _Row) -> tuple[dict[str, tuple[float, float]], tuple[str, ...]]:
-    magnitudes, notes = {}, []
-    for band in BANDS:
-        value, error = row.measurement(band)
-        if value is None:
-            continue
-        if error:
-            magnitudes[band] = value, error
-        elif f"{band}_error" in row.cells:
-            notes.append(f"{band} has no error, as with an upper limit in 2MASS, and was not used.")
-        else:
-            magnitudes[band] = value, ASSUMED_MAGNITUDE_ERROR
-            notes.append(f"The error of {band} was taken as {ASSUMED_MAGNITUDE_ERROR}.")
-    return magnitudes, tuple(notes)
+    return 1000 / parallax, 1000 * values.get("parallax_error", 0) / parallax / parallax

@@ -1,6 +1,7 @@
 """The `hela` command. One module a command; each imports the engine only when it runs."""
 
 import gc
+import io
 import sys
 from importlib import import_module
 from typing import Any
@@ -18,6 +19,12 @@ class Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"hela.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def main(self, *args: Any, **keywords: Any) -> Any:
+        # Redirected output on Windows is in a code page that lacks the Greek letters of some labels.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        return super().main(*args, **keywords)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -35,30 +35,33 @@ def command(file: str, as_json: bool, **options: Any) -> None:
 def _summary(file: "SpectrumFile", reading: "Reading") -> dict[str, Any]:
     import numpy as np
 
-    from hela.spectra.scales import FluxScale
+    from hela.spectra.units import SHAPES, is_flux, parse_unit
 
     spectrum = reading.spectrum
     assert reading.roles is not None and reading.measured_wavelength is not None
     wavelength = spectrum.wavelength if spectrum else np.unique(reading.measured_wavelength)
-    kind = FluxScale(reading.flux_unit).kind if reading.flux_unit else None
+    is_shape, hints = reading.flux_unit in SHAPES, file.hints
     return {
         "file": file.name,
         "format": file.format,
-        "object": file.hints.object_name,
+        "object": hints.object_name,
         "rows": file.rows,
         "points": len(wavelength),
         "columns": reading.roles._asdict(),
         "wavelength_um": [float(f"{end:.7g}") for end in wavelength[[0, -1]]],
         "wavelength_unit": reading.wavelength_unit,
         "medium": spectrum.medium if spectrum else None,
-        "flux_unit": None if kind == "shape" else reading.flux_unit,
-        "flux_shape": reading.flux_unit if kind == "shape" else None,
-        "calibrated": spectrum.calibrated if spectrum else kind == "absolute",
+        "flux_unit": None if is_shape else reading.flux_unit,
+        "flux_shape": reading.flux_unit if is_shape else None,
+        "calibrated": spectrum.calibrated if spectrum else is_flux(parse_unit(reading.flux_unit or "")),
         "calibration_error": spectrum.calibration_error if spectrum else None,
         "median_flux": float(f"{np.median(spectrum.flux):.6g}") if spectrum else None,
         "median_snr": float(f"{np.median(np.abs(spectrum.flux) / spectrum.error):.4g}") if spectrum else None,
-        "resolution": spectrum.resolution if spectrum else file.hints.resolution,
-        "header_magnitudes": file.hints.magnitudes,
+        "resolution": spectrum.resolution if spectrum else hints.resolution,
+        "header_magnitudes": {
+            band: (magnitude, None if band in hints.assumed_errors else error)
+            for band, (magnitude, error) in hints.magnitudes.items()
+        },
         "notes": reading.notes,
         "needs": reading.question.option if reading.question else None,
     }

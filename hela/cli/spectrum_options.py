@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from hela.errors import InputError
+from hela.spectra.cells import parse_measurement
 from hela.spectra.questions import MissingOptionError
 
 if TYPE_CHECKING:
@@ -14,11 +15,11 @@ if TYPE_CHECKING:
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-READING_KEYS = ("magnitudes", "resolution", "snr", "wavelength_unit", "flux_unit", "columns")
+READING_KEYS = ("magnitudes", "resolution", "snr", "wavelength_unit", "flux_unit", "columns", "bad_flags")
 
 
 def spectrum_options(command: Command) -> Command:
-    """Add --mag, --resolution, --snr, --wavelength-unit, --flux-unit and --columns to a command."""
+    """Add --mag, --resolution, --snr, --wavelength-unit, --flux-unit, --columns and --bad-flags to a command."""
     options = [
         click.option(
             "--mag",
@@ -42,6 +43,11 @@ def spectrum_options(command: Command) -> Command:
             metavar="WAVELENGTH,FLUX[,ERROR]",
             help="The columns to read, by name or by number from 1.  [default: by their names]",
         ),
+        click.option(
+            "--bad-flags",
+            metavar="nonzero|zero|none",
+            help="Which values in a column of flags mark bad pixels.  [default: the instrument's rule]",
+        ),
     ]
     for option in reversed(options):
         command = option(command)
@@ -53,7 +59,8 @@ def spectrum_from(path: str | Path, options: dict[str, Any], *, transmission: bo
     from hela.spectra.reading import read_spectrum
 
     try:
-        return read_spectrum(path, transmission=transmission, **{key: options.pop(key) for key in READING_KEYS})
+        reading = {key: options.pop(key, None) for key in READING_KEYS}
+        return read_spectrum(path, transmission=transmission, **reading)
     except MissingOptionError as question:
         raise InputError(with_flag(question)) from None
 
@@ -66,11 +73,10 @@ def with_flag(question: MissingOptionError) -> str:
 def _magnitudes(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> dict[str, Any]:
     magnitudes = {}
     for value in values:
-        try:
-            band, measurement = value.split("=")
-            magnitude, error = map(float, measurement.split(":"))
-        except ValueError:
-            raise InputError(f"--mag {value} is not a band, a magnitude and its error. Write J=15.32:0.05.") from None
+        band, _, measurement = value.partition("=")
+        magnitude, error = parse_measurement(measurement, f"--mag {band}") if measurement else (None, None)
+        if error is None:
+            raise InputError(f"--mag {value} is not a band, a magnitude and its error. Write J=15.32:0.05.")
         if band in magnitudes:
             raise InputError(f"--mag gives {band} twice. Give each band once.")
         magnitudes[band] = (magnitude, error)

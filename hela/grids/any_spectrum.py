@@ -11,9 +11,8 @@ from hela.grids.native import Columns
 from hela.spectra import hints
 from hela.spectra.contents import read_contents
 from hela.spectra.questions import MissingOptionError
-from hela.spectra.roles import chosen_roles, detect_roles
-from hela.spectra.scales import FluxScale, to_microns
-from hela.spectra.units import is_flux, is_spectral, parse_unit
+from hela.spectra.roles import find_roles
+from hela.spectra.units import flux_factor, is_flux, is_spectral, parse_unit, to_microns
 
 _ONE_PARSER = threading.Lock()  # it changes the warning filters, which all threads share
 
@@ -25,21 +24,17 @@ def read_any_spectrum(
     with _ONE_PARSER:
         contents = read_contents(data)
     try:
-        roles = (
-            chosen_roles(contents.columns, columns) if columns else detect_roles(contents.columns, contents.units)[0]
-        )
+        roles, wavelength, flux = find_roles(contents, columns, [])
     except MissingOptionError as question:
         raise InputError(f"{question} Use --columns, with the first two.") from None
-    for name in contents.typos.keys() & {roles.wavelength, roles.flux}:
-        raise InputError(f"its column {name} holds {contents.typos[name][:40]!r}, which is not a number")
     wavelength_unit = wavelength_unit or hints.stated_wavelength_unit(contents, roles.wavelength)
     flux_unit = flux_unit or hints.stated_flux_unit(contents, roles.flux)
     if not is_spectral(parse_unit(wavelength_unit)):
         raise InputError(f"its wavelength unit is {_unknown(wavelength_unit)}; give one like --wavelength-unit um")
     if not is_flux(parse_unit(flux_unit)):
         raise InputError(f'its flux unit is {_unknown(flux_unit)}; give one like --flux-unit "W m-2 um-1"')
-    microns = to_microns(contents.columns[roles.wavelength].astype(float), wavelength_unit)
-    return microns, contents.columns[roles.flux].astype(float) * FluxScale(flux_unit).factor(microns)
+    microns = to_microns(wavelength, wavelength_unit)
+    return microns, flux * flux_factor(flux_unit, microns)
 
 
 def _unknown(unit: str) -> str:

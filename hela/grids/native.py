@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hela.errors import InputError
+from hela.spectra.limits import load_npy
 
 Columns = tuple[np.ndarray, np.ndarray]
 Reader = Callable[[bytes], Columns]
@@ -60,8 +61,8 @@ def _sonora_parameters(match: re.Match[str]) -> dict[str, float]:
 
 def _read_species_npy(data: bytes) -> Columns:
     try:
-        wavelength, flux = np.lib.format.read_array(io.BytesIO(data), allow_pickle=False).T.astype(float)
-    except (ValueError, TypeError, MemoryError):
+        wavelength, flux = load_npy(data).T.astype(float)
+    except (ValueError, TypeError):
         raise InputError("it is not a NumPy array with two columns of numbers") from None
     return np.atleast_1d(wavelength), np.atleast_1d(flux)
 

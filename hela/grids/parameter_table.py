@@ -1,18 +1,15 @@
 """The table that gives each model file's parameters."""
 
+import math
 import re
 from collections import defaultdict
 from pathlib import Path, PurePosixPath, PureWindowsPath
-from typing import TYPE_CHECKING
-
-import numpy as np
 
 from hela.errors import InputError
 from hela.grids.members import MAX_MEMBER_BYTES
 from hela.grids.validation import check_parameter_names
-
-if TYPE_CHECKING:
-    from astropy.table import Column, Table
+from hela.spectra.cells import decimal_mark, is_missing, is_number, is_text, number
+from hela.spectra.text import bare_name, read_rows
 
 FILE_COLUMNS = ("file", "filename", "file name", "file_name", "path", "spectrum")
 # By a label's letters and digits alone.
@@ -24,19 +21,18 @@ USUAL_NAMES = {
     "fsed": ("fsed",),
     "log_kzz": ("logkzz",),
 }
-ROW_NUMBERS = re.compile(r"id|index|no|row|col\d+|unnamed.*")
+ROW_NUMBERS = re.compile(r"|id|index|no|row|unnamed.*")
+MAX_ROWS = 1_000_000
 
 
 class ParameterTable:
     """Hands each row to the one file that it names, by its path or an ending of it, in any letter case."""
 
     def __init__(self, path: Path) -> None:
-        from hela.spectra.text import read_text_table
-
         if not path.is_file() or path.stat().st_size > MAX_MEMBER_BYTES:
             raise InputError(f"{path} is not a table of parameters. Check the path.")
         try:
-            self._rows = _rows(read_text_table(path.read_bytes(), text_columns=FILE_COLUMNS))
+            self._rows = _rows(path.read_bytes())
         except InputError as problem:
             raise InputError(f"{path.name}: {problem}") from None
         self._by_name = defaultdict(list)
@@ -64,43 +60,60 @@ class ParameterTable:
         return [file for file in self._rows if file not in self._taken]
 
 
-def _rows(table: "Table") -> dict[str, dict[str, float]]:
-    texts = [column for column in table.itercols() if column.dtype.kind != "f"]
-    named = [column for column in texts if column.name in FILE_COLUMNS] or texts
-    if not named or not all(column.description for column in table.itercols() if column.name != "col1"):
+def _rows(data: bytes) -> dict[str, dict[str, float]]:
+    columns, separator = _columns(data)
+    texts = [cells for _, cells in columns if any(map(is_text, cells))]
+    named = [cells for label, cells in columns if bare_name(label) in FILE_COLUMNS] or texts
+    if not named or any(is_number(label) or (not label and any(cells)) for label, cells in columns[1:]):
         raise InputError(
             "it needs a header, a column called file and a column for each parameter, like file,teff,logg."
         )
-    files = [str(cell) for cell in named[0]]
+    files = named[0]
     if not all(map(_parts, files)):
         raise InputError("a row has no file name. Fill it in, or delete the row.")
-    columns = [column for column in table.itercols() if column is not named[0] and _is_parameter(column, files)]
-    names = tuple(map(_parameter_name, columns))
+    columns = [(label, cells) for label, cells in columns if cells is not files and _is_parameter(label, cells, files)]
+    names = tuple(_parameter_name(label) for label, _ in columns)
     check_parameter_names(names)
+    decimal = decimal_mark((cell for _, cells in columns for cell in cells), separator)
     rows: dict[str, dict[str, float]] = {}
     for index, file in enumerate(files):
-        row = {name: float(column[index]) for name, column in zip(names, columns, strict=True)}
+        values = (number(cells[index], decimal) for _, cells in columns)
+        row = {name: math.nan if value is None else value for name, value in zip(names, values, strict=True)}
         _check_row(file, row)
         if rows.setdefault(file, row) != row:
             raise InputError(f"{file} has two rows with different parameters. Keep one.")
     return rows
 
 
-def _is_parameter(column: "Column", files: list[str]) -> bool:
+def _columns(data: bytes) -> tuple[list[tuple[str, list[str]]], str]:
+    """Each label with its cells, and the separator. Rows that are commented out, and a total, are left out."""
+    labels, rows, separator = read_rows(data, _is_usual, MAX_ROWS)
+    rows = [(cells, fault) for cells, fault in rows if cells and not re.match(r"(?i)#|total$", cells[0])]
+    for _, fault in rows:
+        if fault:
+            raise InputError(fault)
+    return [(label, [cells[at] for cells, _ in rows]) for at, label in enumerate(labels)], separator
+
+
+def _is_usual(label: str) -> bool:
+    return bare_name(label) in FILE_COLUMNS or _parameter_name(label) in USUAL_NAMES
+
+
+def _is_parameter(label: str, cells: list[str], files: list[str]) -> bool:
     """Remarks and row numbers are not. A column of numbers with a slip in it is, and must not pass for remarks."""
-    if ROW_NUMBERS.fullmatch(column.name):
+    if ROW_NUMBERS.fullmatch(bare_name(label)):
         return False
-    if column.dtype.kind == "f":
-        return bool(np.isfinite(column).any()) or _parameter_name(column) in USUAL_NAMES
-    numeric = np.array([bool(re.fullmatch(r"[-+]?[\d.,]+(e[-+]?\d+)?", str(cell), re.IGNORECASE)) for cell in column])
-    if numeric.mean() >= 0.5 or _parameter_name(column) in USUAL_NAMES:
-        row = numeric.argmin()
-        raise InputError(f"{column.description} of {files[row]} is {str(column[row])!r}. Write a plain number.")
+    is_usual = _parameter_name(label) in USUAL_NAMES
+    slips = [row for row, cell in enumerate(cells) if is_text(cell)]
+    if not slips:
+        return is_usual or not all(map(is_missing, cells))
+    if is_usual or 2 * sum(map(is_number, cells)) >= len(cells):
+        raise InputError(f"{label} of {files[slips[0]]} is {cells[slips[0]]!r}. Write a plain number.")
     return False
 
 
-def _parameter_name(column: "Column") -> str:
-    for label in (column.description, column.name, re.sub(r"(?<=\S)\s+[(\[].*", "", column.description)):
+def _parameter_name(written: str) -> str:
+    for label in (written, bare_name(written), re.sub(r"(?<=\S)\s+[(\[].*", "", written)):
         bare = re.sub(r"[^a-z0-9]", "", label.lower())
         for name, spellings in USUAL_NAMES.items():
             if bare in spellings:
@@ -110,7 +123,7 @@ def _parameter_name(column: "Column") -> str:
 
 def _check_row(file: str, row: dict[str, float]) -> None:
     for name, value in row.items():
-        if not np.isfinite(value):
+        if not math.isfinite(value):
             raise InputError(f"{file} has no value for {name}. Fill it in, or delete the row.")
     if row.get("teff", 100) < 20:
         raise InputError(f"teff of {file} is {row['teff']:g}. Give it in K, with no thousands separator.")

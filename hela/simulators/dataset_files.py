@@ -1,7 +1,6 @@
 """The original HELA's files: a JSON description, and .npy arrays whose rows are features followed by parameters."""
 
 import hashlib
-import io
 import json
 import re
 from collections.abc import Callable, Mapping
@@ -14,6 +13,7 @@ from hela.errors import InputError
 from hela.simulators.dataset import DatasetSimulator
 from hela.simulators.parameter import Parameter, unit_of
 from hela.simulators.simulator import HELD_OUT, Simulations, Source
+from hela.spectra.limits import load_npy
 from hela.spectra.text import unique_names
 
 MAX_DESCRIPTION_BYTES = 1_000_000
@@ -169,19 +169,7 @@ def _simulations(name: str, file: File, features: int, parameters: int, fewest: 
 
 def _array(name: str, file: File) -> np.ndarray:
     _require_size(name, file, MAX_ARRAY_BYTES)
-    try:
-        if isinstance(file, bytes):
-            array = np.lib.format.read_array(io.BytesIO(file), allow_pickle=False)
-        else:
-            array = np.asarray(np.lib.format.open_memmap(file, mode="r"))
-    except OSError:
-        raise
-    except Exception as problem:  # NumPy reports a damaged header with almost any exception.
-        if "object" in str(problem).lower():
-            raise InputError(
-                f"{name} holds pickled objects, which are never loaded. Save a plain array of numbers."
-            ) from None
-        raise InputError(f"{name} is not a whole .npy file. Write it again with numpy.save.") from None
+    array = load_npy(file, name)
     if array.dtype.kind not in "fiu" or array.ndim not in (1, 2) or not array.size:
         raise InputError(f"{name} holds {array.dtype} in the shape {array.shape}. Save a table of real numbers.")
     if len(rows := np.atleast_2d(array)) > MAX_ROWS:

@@ -1,17 +1,15 @@
-"""Numbers and missing values, as people and spreadsheets write them in a table's cells."""
+"""Numbers, missing values and measurements, as people and spreadsheets write them. Light to import: no NumPy."""
 
 import math
 import re
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-
-import numpy as np
+from collections.abc import Iterable
 
 from hela.errors import InputError
 
+PLUS_MINUS = re.compile(r"\s*(?:±|\+/?-|:)\s*|\s+")
 _MISSING = re.compile(
-    r"[-–—.*?\"']*|[-+]?nan(?:\(ind\))?|n/?a|n\.a\.|<na>|null|none|nil|indef|masked|missing|bad|\\n|#[\w/]+[!?]?"
-    r"|-?1\.#\w+",
+    r"[-–—.*?\"']*|[-+]?nan(?:\(ind\))?|n/?a|n\.a\.|<na>|null|none|nil|indef|masked|missing|bad|\\n|#n/a|#[\w/]+[!?]"
+    r"|#+|-?1\.#\w+",
     re.IGNORECASE,
 )
 _COMMA_GROUPS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
@@ -39,7 +37,7 @@ def number(cell: str, decimal: str = ".") -> float | None:
     try:
         return None if "_" in cell else float(cell)
     except ValueError:
-        if is_missing(cell):
+        if is_missing(cell := cell.strip()):
             return math.nan
     if decimal == "." and _COMMA_GROUPS.fullmatch(cell):
         cell = cell.replace(",", "")
@@ -49,6 +47,22 @@ def number(cell: str, decimal: str = ".") -> float | None:
         return None if cell.endswith(",") else float(cell.translate(_RESPELLING).removeprefix("'"))
     except ValueError:
         return None
+
+
+def parse_measurement(text: str, what: str, decimal: str | None = None) -> tuple[float, float | None]:
+    """A value and its error, or None for no error: 15.32, 15.32 ± 0.05, 15.32+-0.05, 15.32:0.05 or 15.32 0.05.
+
+    `what` begins the message. A comma is refused, unless a table has shown its `decimal` mark.
+    """
+    text = text.strip()
+    if decimal is None and "," in text:
+        raise InputError(f"{what} must be a number, not {text[:40]!r}. Write decimals with a point.")
+    parts = [text] if is_number(text) or len(text) > 100 else PLUS_MINUS.split(text)
+    found = [number(part, decimal or ".") for part in parts]
+    values = [value for value in found if value is not None and math.isfinite(value)]
+    if len(values) != len(parts) or len(values) > 2 or min(values[1:], default=0) < 0:
+        raise InputError(f"{what} must be a number, or one with its error such as 15.32 ± 0.05, not {text[:40]!r}.")
+    return values[0], values[1] if len(values) == 2 else None
 
 
 def decimal_mark(cells: Iterable[str], separator: str) -> str:
@@ -70,17 +84,3 @@ def decimal_mark(cells: Iterable[str], separator: str) -> str:
             "Save the table with one decimal mark and no thousands separators."
         )
     return ","
-
-
-def to_numbers(cells: Sequence[str], decimal: str) -> np.ndarray | None:
-    """A column as floats, or None if a cell is text."""
-    joined = "\n".join(cells)
-    if "_" not in joined and joined.count("\n") < len(cells) and not (decimal == "," and "." in joined):
-        with suppress(ValueError):  # the usual case, several times faster
-            return np.fromiter((cell or "nan" for cell in joined.replace(decimal, ".").split("\n")), float, len(cells))
-    values: dict[str, float] = {}
-    for cell in set(cells):
-        if (value := number(cell, decimal)) is None:
-            return None
-        values[cell] = value
-    return np.fromiter(map(values.__getitem__, cells), float, len(cells))

@@ -4,7 +4,7 @@ from typing import Literal
 
 from hela.errors import InputError
 
-Option = Literal["columns", "wavelength_unit", "flux_unit", "snr"]
+Option = Literal["columns", "wavelength_unit", "flux_unit", "snr", "bad_flags"]
 
 
 class MissingOptionError(InputError):

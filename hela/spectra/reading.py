@@ -1,6 +1,6 @@
 """Open a spectrum file of any format, show how it is read, and make a Spectrum of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,15 +12,16 @@ import numpy as np
 from hela.errors import InputError
 from hela.spectra import hints, pixels, scales
 from hela.spectra.contents import read_contents
+from hela.spectra.instruments import apply_conventions
 from hela.spectra.limits import load_bytes
 from hela.spectra.photometry import Magnitudes
 from hela.spectra.questions import MissingOptionError
-from hela.spectra.roles import Roles, chosen_roles, detect_roles, error_kind, is_depth_name
-from hela.spectra.scales import FluxScale
-from hela.spectra.spectrum import Spectrum, is_measured
-from hela.spectra.units import is_depth, is_flux, parse_unit
+from hela.spectra.roles import Choice, Roles, find_roles, is_depth_name, logarithm_base
+from hela.spectra.spectrum import Spectrum
+from hela.spectra.units import SHAPES, flux_factor, is_depth, is_flux, parse_unit, to_microns
 
 _SLIT_LOSS = 0.2  # Spextool scales on a standard star, which loses another share of its light at the slit
+_BROAD_BAND = 0.15  # a step in ln wavelength
 
 
 def read_spectrum(source: str | Path | bytes, *, name: str | None = None, **options: Any) -> Spectrum:
@@ -32,6 +33,7 @@ def read_spectrum(source: str | Path | bytes, *, name: str | None = None, **opti
     wavelength_unit: "um", "nm", "Angstrom", ...
     flux_unit: "Jy", "W/m2/um", ...; "F_lambda" or "F_nu" on an arbitrary scale; "fraction", "percent" or "ppm".
     snr: the signal-to-noise ratio of a pixel, in place of an error column.
+    bad_flags: which values in a column of flags mark bad pixels: "nonzero", "zero" or "none".
     resolution: the resolving power, wavelength / FWHM.
     magnitudes: 2MASS magnitudes to calibrate on, as {"J": (15.32, 0.05)}. Two bands also tell F_lambda from F_nu.
     transmission: True if the file is known to hold transit depths.
@@ -45,10 +47,8 @@ class Reading:
 
     roles: Roles | None = None
     wavelength_unit: str | None = None
-    flux_unit: str | None = None
-    """The unit of the file's column, or F_lambda or F_nu where it has no scale."""
-    measured_wavelength: np.ndarray | None = None
-    """In um, of the rows that have a flux."""
+    flux_unit: str | None = None  # that of the file's column, or F_lambda or F_nu where it has no scale
+    measured_wavelength: np.ndarray | None = None  # in um, of the rows that have a flux
     notes: list[str] = field(default_factory=list)
     spectrum: Spectrum | None = None
     question: MissingOptionError | None = None
@@ -59,15 +59,17 @@ class SpectrumFile:
 
     WAVELENGTH_UNITS = scales.WAVELENGTH_UNITS
     FLUX_UNITS = scales.FLUX_UNITS
+    BAD_FLAGS = pixels.BAD_FLAGS
 
     def __init__(self, source: str | Path | bytes, *, name: str | None = None) -> None:
         self.name = name or ("spectrum" if isinstance(source, bytes) else Path(source).name)
         with self._named():
-            self._contents = read_contents(load_bytes(source))
+            self._contents = apply_conventions(read_contents(load_bytes(source)))
         self.format = self._contents.format
         self.rows = self._contents.rows
         self.column_names = list(self._contents.columns)
-        self.column_units = {name: self._contents.units.get(name, "") for name in self.column_names}
+        self.column_units = self._contents.units
+        self.flag_columns = pixels.flag_columns(self._contents)
         self.hints = hints.read_hints(self._contents)
 
     def first_rows(self, count: int = 8) -> dict[str, list[float]]:
@@ -101,10 +103,11 @@ class SpectrumFile:
         self,
         reading: Reading,
         *,
-        columns: str | Sequence[str | int | None] | None = None,
+        columns: Choice | None = None,
         wavelength_unit: str | u.UnitBase | None = None,
         flux_unit: str | u.UnitBase | None = None,
         snr: float | None = None,
+        bad_flags: str | None = None,
         resolution: float | None = None,
         magnitudes: Magnitudes | None = None,
         transmission: bool = False,
@@ -112,127 +115,85 @@ class SpectrumFile:
         contents, notes = self._contents, reading.notes
         with self._named():
             notes += contents.notes
-            roles = reading.roles = self._roles(columns, notes)
-            wavelength, flux, error = self._measured(roles, notes)
-            given = scales.given_scale(str(flux_unit)) if flux_unit else None
-            stated = hints.stated_flux_unit(contents, roles.flux)
-            medium = hints.medium(contents, roles.wavelength)
-            unit = parse_unit(given.name if given else stated)
+            roles, wavelength, flux = find_roles(contents, columns, notes)
+            reading.roles, error = roles, pixels.sigma(contents, roles, flux, notes)
+            is_flagged = pixels.flagged(contents, roles, bad_flags, notes)
+            kept = pixels.usable(wavelength, np.where(is_flagged, np.nan, flux), error, notes)
+            wavelength, flux, error = wavelength[kept], flux[kept], error[kept]
+            given = scales.given_flux_unit(str(flux_unit)) if flux_unit else None
+            stated, medium = hints.stated_flux_unit(contents, roles.flux), hints.medium(contents, roles.wavelength)
+            unit = parse_unit(given or stated)
             has_depths = transmission or is_depth(unit) or is_depth_name(roles.flux)
             has_depths = has_depths or (unit is None and scales.looks_like_transmission(wavelength, flux))
 
-            reading.wavelength_unit, note = scales.wavelength_scale(
-                wavelength,
-                str(wavelength_unit) if wavelength_unit else None,
-                hints.stated_wavelength_unit(contents, roles.wavelength),
-                high_resolution=has_depths or medium == "air",
-                expect_angstrom="CRVAL1" in contents.keywords or (unit is not None and u.AA in unit.bases),
-            )
-            microns = reading.measured_wavelength = scales.to_microns(wavelength, reading.wavelength_unit)
+            known = str(wavelength_unit or hints.stated_wavelength_unit(contents, roles.wavelength))
+            longest = 1000 if wavelength_unit else 300 if known else 5.6 if has_depths or medium == "air" else 45  # um
+            is_axis = "CRVAL1" in contents.keywords or bool(logarithm_base(roles.wavelength))
+            expect_angstrom = is_axis or (unit is not None and u.AA in unit.bases)
+            reading.wavelength_unit = scales.wavelength_unit(wavelength, known, longest, expect_angstrom)
+            if not known:
+                notes.append(f"The file states no wavelength unit: {reading.wavelength_unit} was guessed.")
+            microns = reading.measured_wavelength = to_microns(wavelength, reading.wavelength_unit)
+            self._check_sampling(microns, notes)
+
+            if given:
+                reading.flux_unit, note = given, ""
+            elif is_flux(unit):
+                reading.flux_unit, note = scales.checked_flux_unit(stated, roles.flux, microns, flux)
+            elif has_depths:
+                reading.flux_unit, note = scales.depth_unit(stated, flux, error)
+            else:
+                reading.flux_unit, note = scales.implied_shape(stated, roles.flux, contents.from_pipeline)
+            if snr is None:
+                _check_errors(roles, flux, error, notes)
+            if reading.flux_unit is None:
+                reading.flux_unit, note = scales.shape_from_colours(note, microns, flux, magnitudes or {})
             notes += filter(None, [note])
 
-            if given is None and has_depths and unit is None:
-                given = scales.depth_scale(flux, error)
-            scale = given or scales.stated_scale(stated, roles.flux, microns, flux, contents.from_pipeline)
-            if isinstance(scale, str):
-                scale = scales.scale_from_colours(scale, microns, flux, magnitudes or {})
-            reading.flux_unit = scale.name
-            notes += filter(None, [scale.note])
-
-            factor = scale.factor(microns)
-            if snr is None:
-                error = self._errors(roles, flux, error, microns, notes) * factor
-            else:
-                error = _errors_from_snr(snr, flux * factor, scale, notes)
+            factor, is_transit = flux_factor(reading.flux_unit, microns), is_depth(parse_unit(reading.flux_unit))
+            if magnitudes and is_transit:
+                raise InputError("Transit depths cannot be calibrated on magnitudes. Leave the magnitudes out.")
+            error = error * factor if snr is None else _errors_from_snr(snr, flux * factor, is_transit, notes)
             if resolution is None and (resolution := self.hints.resolution):
                 notes.append(f"The resolving power, {resolution:.0f}, is the header's.")
-            slit_loss = _SLIT_LOSS if scale.kind == "absolute" and "SLTW_ARC" in contents.keywords else 0.0
+            calibrated = not is_transit and reading.flux_unit not in SHAPES
+            slit_loss = _SLIT_LOSS if calibrated and "SLTW_ARC" in contents.keywords else 0.0
             if slit_loss and not magnitudes:
                 notes.append(f"Slit losses leave the flux scale uncertain: {slit_loss:.0%} was assumed.")
             spectrum = Spectrum(
                 microns,
                 flux * factor,
                 error,
-                calibrated=scale.kind == "absolute",
+                calibrated=calibrated,
                 calibration_error=slit_loss,
                 resolution=resolution,
                 medium=medium,
                 name=self.name,
                 notes=tuple(notes),
             )
-            if magnitudes and scale.kind == "depth":
-                raise InputError("Transit depths cannot be calibrated on magnitudes. Leave the magnitudes out.")
             return spectrum.calibrate(**magnitudes) if magnitudes else spectrum
 
-    def _roles(self, choice: str | Sequence[str | int | None] | None, notes: list[str]) -> Roles:
-        contents = self._contents
-        roles, guesses = (
-            (chosen_roles(contents.columns, choice), []) if choice else detect_roles(contents.columns, contents.units)
-        )
-        notes += guesses
-        for name in filter(contents.typos.__contains__, roles):
-            raise InputError(
-                f"The column {name} holds {contents.typos[str(name)][:40]!r}, which is not a number. "
-                "Correct that cell, or empty it."
-            )
-        return roles
-
-    def _measured(self, roles: Roles, notes: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The three columns, in the file's units, without the rows that hold no measurement."""
-        columns = self._contents.columns
-        wavelength, flux = columns[roles.wavelength].astype(float), columns[roles.flux].astype(float)
-        error = np.full_like(flux, np.nan)
-        if roles.error:
-            error = pixels.as_sigma(roles.error, columns[roles.error].astype(float), flux)
-        is_flagged, flag_notes = pixels.flagged(columns, roles)
-        is_placeholder = pixels.placeholders(flux, flux, error) | (
-            pixels.placeholders(error, flux, error) & (error > 0)
-        )
-        has_flux = is_measured(wavelength, flux, error)
-        kept = has_flux & ~(is_placeholder | is_flagged)
-        if kept.sum() < 2:
-            raise InputError(
-                f"Fewer than two of its {len(flux):,} pixels are usable: the others are NaN, empty, zero or flagged "
-                f"as bad. Check the columns {roles.wavelength} and {roles.flux}."
-            )
-        notes += flag_notes
-        if count := (has_flux & is_placeholder).sum():
-            notes.append(f"{count:,} pixels with a placeholder value, such as -999, were dropped.")
-        return wavelength[kept], flux[kept], error[kept]
-
-    def _errors(
-        self, roles: Roles, flux: np.ndarray, error: np.ndarray, microns: np.ndarray, notes: list[str]
-    ) -> np.ndarray:
-        """The errors in the flux column's unit."""
-        known = error > 0
-        if roles.error is None or not known.any():
-            lack = f"The column {roles.error} has no positive errors" if roles.error else "No error column was found"
-            raise MissingOptionError(f"{lack}. Give the signal-to-noise ratio of a pixel.", "snr")
-        own, of_flux = self.column_units[roles.error], self.column_units[roles.flux]
-        units = parse_unit(own), parse_unit(of_flux)
-        if error_kind(roles.error) in ("sigma", None) and units[0] != units[1]:
-            if all(map(is_flux, units)) or all(map(is_depth, units)):
-                error = error * FluxScale(own).factor(microns) / FluxScale(of_flux).factor(microns)
-            elif is_depth(units[0]) and not is_depth_name(roles.flux):
-                error = error * FluxScale(own).factor(microns) * np.abs(flux)
-                notes.append(f"The errors, in {own}, were taken as relative to the flux.")
-            elif is_depth(units[0]):
-                error = error * FluxScale(own).factor(microns)
-        if np.median(scales.thinned(error[known])) > 1000 * np.abs(flux).max():
-            raise MissingOptionError(
-                f"The column {roles.error} is far larger than the flux, so it is not its error. Choose the columns.",
-                "columns",
-            )
-        if not known.all():
-            notes.append(f"{np.sum(~known):,} pixels have a flux but no error, and were given their neighbours'.")
-        return error
+    def _check_sampling(self, microns: np.ndarray, notes: list[str]) -> None:
+        if len(microns) < 100 and np.median(np.diff(np.log(np.sort(microns)))) > _BROAD_BAND:
+            if any(label.lower() in ("filter", "band", "bandpass", "passband") for label in self._contents.labels):
+                raise InputError("The table holds photometry in broad bands, not pixels. Give a spectrum.")
+            notes.append("The points are as far apart as broad bands, but were treated as the pixels of a spectrum.")
 
 
-def _errors_from_snr(snr: float, flux: np.ndarray, scale: FluxScale, notes: list[str]) -> np.ndarray:
+def _check_errors(roles: Roles, flux: np.ndarray, error: np.ndarray, notes: list[str]) -> None:
+    known = error > 0
+    if not known.any():
+        lack = f"The column {roles.error} has no positive errors" if roles.error else "No error column was found"
+        raise MissingOptionError(f"{lack}. Give the signal-to-noise ratio of a pixel.", "snr")
+    if np.median(scales.thinned(error[known])) > 1000 * np.abs(flux).max():
+        raise MissingOptionError(f"{roles.error} is far too large to be the error. Choose the columns.", "columns")
+    if not known.all():
+        notes.append(f"{np.sum(~known):,} pixels have a flux but no error, and were given their neighbours'.")
+
+
+def _errors_from_snr(snr: float, flux: np.ndarray, is_transit: bool, notes: list[str]) -> np.ndarray:
     if not 0 < snr < np.inf:
         raise MissingOptionError(f"The signal-to-noise ratio must be positive, not {snr}.", "snr")
     notes.append(f"The errors come from a signal-to-noise ratio of {snr:g}.")
-    if scale.kind == "depth":
-        return np.full_like(flux, 1 / snr)  # the signal is the star's
-    # Noise does not vanish where the flux does.
-    return np.maximum(np.abs(flux), np.median(np.abs(flux))) / snr
+    # In a transit the signal is the star's. Elsewhere, noise does not vanish where the flux does.
+    return (np.ones_like(flux) if is_transit else np.maximum(np.abs(flux), np.median(np.abs(flux)))) / snr

@@ -1,109 +1,109 @@
-"""Text tables as people and spreadsheets save them."""
+"""Lines and cells of text, and tables that are found by the names in their header, such as catalogues."""
 
-import json
+import csv
 import re
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 
-import numpy as np
+from charset_normalizer import from_bytes
 
 from hela.errors import InputError
-from hela.spectra.layout import MARGIN, MAX_PREAMBLE, NOT_A_ROW, Layout
-from hela.spectra.limits import MAX_PIXELS, MAX_TEXT_CELLS, require_within
+from hela.spectra.cells import is_text
+from hela.spectra.limits import MAX_COLUMNS, MAX_PIXELS, MAX_TEXT_CELLS, require_within
 
-if TYPE_CHECKING:
-    from astropy.table import Table
-
-_LONGEST_LINE = 30_000
-_SAMPLE = 60  # rows
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
-
-
-@dataclass
-class TextTable:
-    """Columns of floats (NaN where missing) or of text, under the labels that the file gives them."""
-
-    labels: list[str]
-    """As written, with any row of units added in brackets. Empty where a column has none."""
-    columns: list[np.ndarray] = field(default_factory=list)
-    comments: list[str] = field(default_factory=list)
-    """The lines above the data."""
+MAX_PREAMBLE = 2000  # lines
+NO_ROWS = "The file has no rows of data. Check that it was saved whole."
+RULE = r"(?=.{0,40}?(?:---|===))[-=+|:\s,;]*+$"
+Row = tuple[list[str], str]  # a cell for each label, and why they may be out of place, if they may
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
+_UNIT = re.compile(r"(?i)[(\[].*[)\]]|k?pc|mas|arcsec|deg|mag|k|dex|cgs|-*")
 
 
-def read_text_table(data: bytes, *, text_columns: Collection[str] = ()) -> "Table":
-    """Read CSV, TSV or columns of text, whatever the separator, decimal mark, line ends and title rows.
-
-    Names are in lower case, without a bracketed unit; `description` keeps the label as written. A column without a
-    label is `col1`, `col2`, ... A column is of floats, NaN where missing, unless a cell is text or `text_columns`
-    names it; then missing cells are "". `meta["comments"]` has the lines above the data.
-    """
-    from astropy.table import Column, Table
-
-    table = parse_text(decode(data), text_columns)
-    names = unique_names(map(_name, table.labels))
-    return Table(
-        [Column(*column, description=label) for *column, label in zip(table.columns, names, table.labels, strict=True)],
-        meta={"comments": table.comments},
-        copy=False,
-    )
-
-
-def decode(data: bytes) -> str:
-    text = data.decode(json.detect_encoding(data), errors="replace")
-    if _CONTROL.search(text, 0, 100_000):
+def text_lines(data: bytes) -> list[str]:
+    # The first encoding that fits is taken. Judged as prose, the few symbols among numbers would pass for Chinese.
+    text = str(from_bytes(data, steps=1, chunk_size=1, threshold=99, cp_isolation=_ENCODINGS).best() or "")
+    if not text or re.search(r"[\x00-\x08\x0e-\x19]", text[:100_000]):
         raise InputError("The file is binary, and in no format that can be read here. Save the table as CSV.")
-    return text
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    require_within(text.count("\n"), MAX_PIXELS + MAX_PREAMBLE, "lines")
+    return text.split("\n")
+
+
+def split_rows(lines: list[str], separator: str, strict: bool = False) -> "csv._reader":  # type: ignore[name-defined]
+    require_within(max(map(len, lines), default=0), 30_000, "characters in one line")
+    if separator == " ":
+        lines = [line.replace("\t", " ").replace("\xa0", " ").partition(" # ")[0].strip() for line in lines]
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def split_cells(line: str, separator: str) -> list[str]:
+    return [cell.strip() for cell in next(split_rows([line], separator), [])]
+
+
+def numbered_rows(lines: list[str], separator: str, numbers: list[int] | range) -> Iterator[tuple[int, list[str]]]:
+    """The cells of each row, after the number of the line on which it starts."""
+    reader, at = split_rows(lines, separator, strict=True), 0
+    try:
+        for cells in reader:
+            yield numbers[at] + 1, cells
+            at = reader.line_num
+    except csv.Error:
+        raise InputError(f"A quotation mark is out of place in line {numbers[at] + 1}. Remove it.") from None
 
 
 def unique_names(labels: Iterable[str]) -> list[str]:
-    names: list[str] = []
+    names: dict[str, None] = {}
     for position, label in enumerate(labels, 1):
         name = label or f"col{position}"
         while name in names:
             name += f"_{position}"
-        names.append(name)
-    return names
+        names[name] = None
+    return list(names)
 
 
-def parse_text(text: str, text_columns: Collection[str] = ()) -> TextTable:
-    """Find the separator, the header and the data in a text table."""
-    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    require_within(text.count("\n"), MAX_PIXELS + MAX_PREAMBLE, "lines")
-    lines = text.split("\n")
-    require_within(max(map(len, lines)), _LONGEST_LINE, "characters in one line")
-    positions = [at for at, line in enumerate(lines) if line[:1].isdigit() or not NOT_A_ROW.match(line)]
-    if not positions:
-        raise InputError("The file has no rows of data. Check that it was saved whole.")
-    rows = [lines[at] for at in positions]
-    # The later rows show the layout: the earlier ones may be titles.
-    later = rows[min(len(rows) // 2, MAX_PREAMBLE) :]
-    layout = Layout(later[:: len(later) // _SAMPLE + 1])
-    require_within(layout.width * len(rows), MAX_TEXT_CELLS, "cells")
-    start, first_whole = layout.first_data_rows(rows)
-    labels, header_at = layout.header(lines[: positions[first_whole] if first_whole < len(rows) else None])
-    as_text = [_name(label) in text_columns for label in labels]
-    if header_at is not None:
-        below = next((at for at in range(header_at + 1, len(lines)) if lines[at].strip(MARGIN)), header_at)
-        if units := layout.units(lines[below], as_text):
-            labels = [f"{label} ({unit})" if unit else label for label, unit in zip(labels, units, strict=True)]
-            header_at = below
-        start = int(np.searchsorted(positions, header_at, side="right"))
-    if start == len(rows):
-        raise InputError("The file has a header or a title but no rows of data. Check that it was saved whole.")
-    if positions[-1] == len(lines) - 1 and layout.is_cut_short(rows[-1], rows[len(rows) - 2]):
-        raise InputError(f"The file ends in the middle of line {len(lines)}. Copy it again, or delete that line.")
-    columns = layout.columns(rows[start:], positions[start:], labels, as_text)
-    # Spreadsheets leave empty columns on either side.
-    used = [at for at, label in enumerate(labels) if label or at in layout.filled or _has_values(columns[at])]
-    kept = range(min(used, default=0), max(used, default=-1) + 1)
-    comments = [comment for line in lines[: positions[start]][:MAX_PREAMBLE] if (comment := line.strip(MARGIN))]
-    return TextTable([labels[at] for at in kept], [columns[at] for at in kept], comments)
+def bare_name(label: str) -> str:
+    """In lower case, without a bracketed unit."""
+    return re.sub(r"(?<=.)[(\[].*", "", label).strip().lower()
 
 
-def _has_values(column: np.ndarray) -> bool:
-    return column.dtype.kind != "f" or not np.isnan(column).all()
+def read_rows(data: bytes, is_known: Callable[[str], bool], max_rows: int) -> tuple[list[str], list[Row], str]:
+    """The labels, every row below them, and the separator. The header is the line with the most known labels."""
+    lines = text_lines(data)
+    start, separator, labels = _header(lines[:MAX_PREAMBLE], is_known)
+    width = max((at for at, label in enumerate(labels, 1) if label), default=0)
+    require_within(len(labels) * len(lines), MAX_TEXT_CELLS, "cells")
+    found = []
+    for line, cells in numbered_rows([f"{line}\n" for line in lines[start:]], separator, range(start, len(lines))):
+        cells = [cell.strip() for cell in cells]
+        filled = [cell for cell in cells if cell]
+        # A name may start with a comment's mark, so a comment is the mark, a space and no second cell.
+        is_comment = filled and re.match(r"[#%!\\]+(\s|$)", filled[0]) and (len(filled) == 1 or separator == " ")
+        if filled and not is_comment and cells != labels and not re.match(RULE, " ".join(cells)):
+            found.append((line, cells))
+            require_within(len(found), max_rows, "rows or more")
+    if found and all(map(_UNIT.fullmatch, found[0][1])):
+        for at, unit in enumerate(found.pop(0)[1][:width]):
+            labels[at] += f" ({unit.strip('()[]')})" if unit.strip("()[]-") else ""
+    if not found:
+        raise InputError(NO_ROWS)
+    longest = max(len(labels), Counter(len(cells) for _, cells in found).most_common(1)[0][0])
+    rows = []
+    for line, cells in found:
+        fits = len(cells) <= longest and not any(cells[width:]) and (separator != " " or len(cells) >= width)
+        problem = f"Line {line} has {len(cells)} cells and the header has {width}. Quote a cell that holds a separator."
+        rows.append(((cells + [""] * width)[:width], "" if fits else problem))
+    return labels[:width], rows, separator
 
 
-def _name(label: str) -> str:
-    return re.sub(r"(?<=.)\s*[(\[].*", "", label).strip().lower()
+def _header(lines: list[str], is_known: Callable[[str], bool]) -> tuple[int, str, list[str]]:
+    candidates = []
+    for at, line in enumerate(lines):
+        bare = re.sub(r"^[#%!]+ *(?=\w)", "", line)
+        for separator in [mark for mark in "\t;|," if mark in line] or "\t ":
+            labels = split_cells(re.sub(r" +(?=[(\[])", "", bare) if separator == " " else bare, separator)
+            require_within(len(labels), MAX_COLUMNS, "columns")
+            names = {label for label in labels if is_text(label) and len(label) < 100}
+            known = sum(map(is_known, names))
+            rank = known, bare == line, separator != " " and known > 0, len(names), -at
+            candidates.append((rank, at + 1, separator, labels))
+    return max(candidates)[1:]

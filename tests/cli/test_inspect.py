@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -71,3 +72,22 @@ def test_the_command_loads_without_numpy():
     subprocess.run(
         [sys.executable, "-c", "import sys, hela.cli.inspect; assert 'numpy' not in sys.modules"], check=True
     )
+
+
+def test_flags_are_asked_about_and_answered(tmp_path):
+    (tmp_path / "a.csv").write_text("wave,flux (mJy),err,mask\n1.1,5,1,1\n1.2,7,1,1\n1.3,6,1,0\n")
+    result = inspect(tmp_path / "a.csv")
+    assert result.exit_code == 2 and "--bad-flags" in result.stderr
+    assert json.loads(inspect(tmp_path / "a.csv", "--bad-flags", "zero", "--json").stdout)["points"] == 2
+
+
+def test_an_error_that_the_header_lacks_is_not_reported_as_its_own(bare):
+    bare.write_text("# J = 15.3\n# H = 15.2 +- 0.1\n" + bare.read_text())
+    assert json.loads(inspect(bare, "--json").stdout)["header_magnitudes"] == {"J": [15.3, None], "H": [15.2, 0.1]}
+
+
+def test_output_in_a_windows_code_page(bare):
+    bare.write_text("# Object: α Cen é\n" + bare.read_text(), encoding="utf-8")
+    command = [sys.executable, "-c", "from hela.cli import main; main()", "inspect", bare]
+    output = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "\\u03b1 Cen é" in output.decode("cp1252")

@@ -111,11 +111,6 @@ def test_bad_pixels_are_dropped(flux, error, truth, as_csv):
     np.testing.assert_allclose(read_spectrum(data).flux, truth.flux[~is_bad], rtol=1e-6)
 
 
-def test_a_mask_may_mark_either_the_good_or_the_bad(truth, as_csv):
-    for mask in np.arange(560) < 10, np.arange(560) >= 10:
-        assert len(read_spectrum(as_csv(f"{LABELS},mask", truth.wavelength, truth.flux, truth.error, mask))) == 550
-
-
 def test_missing_errors_are_asked_for(truth, as_csv):
     data = as_csv("wave (um),flux (W/m2/um)", truth.wavelength, truth.flux)
     assert asked(data) == asked(data, snr=0) == "snr"
@@ -186,7 +181,7 @@ def test_the_preview_of_an_upload(truth, as_csv):
     file = SpectrumFile(as_csv(header, truth.wavelength * 1e3, truth.flux, truth.error), name="/no/such/file.csv")
     assert file.column_units == {"wave": "nm", "flux": "", "unc": ""}
     assert file.first_rows(2)["wave"] == pytest.approx(truth.wavelength[:2] * 1e3)
-    assert file.hints == Hints("GJ 570D", {"J": (15.32, 0.05), "Ks": (15.24, None)}, 120)
+    assert file.hints == Hints("GJ 570D", {"J": (15.32, 0.05), "Ks": (15.24, 0.05)}, 120, ("Ks",))
     reading = file.preview()
     assert (reading.roles, reading.wavelength_unit, reading.spectrum) == (("wave", "flux", "unc"), "nm", None)
     assert pickle.loads(pickle.dumps(reading.question)).option == "flux_unit"

@@ -7,6 +7,7 @@ import re
 import numpy as np
 import pytest
 
+from hela.errors import InputError
 from hela.spectra.reading import SpectrumFile, read_spectrum
 from hela.spectra.units import parse_unit
 
@@ -86,3 +87,59 @@ def test_the_harps_north_stack(reference):
     assert (len(spectrum), spectrum.medium, spectrum.calibrated) == (298_600, "air", False)
     assert spectrum.wavelength[0] == pytest.approx(0.3874)
     assert 1e-3 < np.median(spectrum.error) < 3e-3
+
+
+def test_every_instrument_reads_as_the_index_says(reference):
+    entries = list(csv.DictReader((reference / "instruments/index.csv").read_text().splitlines()))
+    assert entries
+    for entry in entries:
+        reading, answer = answered(SpectrumFile(reference / "instruments" / entry["file"]))
+        spectrum = reading.spectrum
+        assert list(answer) == (["flux_unit"] if "not stated" in entry["flux_unit"] else []), entry["file"]
+        assert len(spectrum) == int(entry["n_good"])
+        at = np.abs(spectrum.wavelength - float(entry["check_wavelength_um"])).argmin()
+        found = *spectrum.wavelength[[0, -1, at]], spectrum.flux[at], spectrum.error[at]
+        keys = "wl_min_um", "wl_max_um", "check_wavelength_um", "check_flux", "check_error"
+        np.testing.assert_allclose(found, [float(entry[key]) for key in keys], rtol=1e-5)
+
+
+SMALL_INPUTS = {  # the options that are asked for; points; the ends in um; the first flux and its error
+    "loglam_template.fits": ({"flux_unit": "F_lambda"}, 12, 0.70795, 0.91201, 3, 0.5),
+    "loglam_sdss.fits": ({}, 12, 0.70795, 0.91201, 3e-16, 5e-17),
+    "constant_column.txt": ({"snr": 10, "flux_unit": "F_lambda"}, 12, 1, 2.1, 0.3, 0.035),
+    "two_flux_columns.csv": ({}, 11, 1, 2.1, 8.994e-15, 1.5e-16),
+    "unit_inside_name.csv": ({}, 12, 1, 2.1, 8.994e-15, 1.5e-16),
+    "covariance_column.fits": ({}, 12, 2, 2.44, 3e-16, 1e-17),
+    "orders_with_wavelength_extension.fits": ({}, 1280, 2, 2.399, 0.9006, 0.9006 / 50),
+    "image_with_named_columns.fits": ({}, 40, 5, 14.75, 2.398e-16, 1.2e-17),
+    "text_bscale.fits": ({"wavelength_unit": "Angstrom"}, 12, 0.7, 0.81, 3e-16, 1e-17),
+    "leftover_sky_wcs.fits": ({"snr": 10}, 12, 1, 2.1, 3, 0.35),
+    "comment_header_fp.txt": ({"snr": 10}, 12, 1, 2.1, 3e4, 3.5e3),
+    "comment_header_depth.csv": ({}, 12, 1, 2.1, 0.0203, 1e-4),
+    "unnamed_ivar_extension.fits": ({}, 12, 0.70795, 0.91201, 3e-16, 5e-17),
+}
+
+
+@pytest.mark.parametrize("name", SMALL_INPUTS)
+def test_small_inputs(reference, name):
+    (answers, *expected), file, options = SMALL_INPUTS[name], SpectrumFile(reference / "small-inputs" / name), {}
+    for option, answer in answers.items():
+        assert file.preview(**options).question.option == option
+        options[option] = answer
+    spectrum = file.spectrum(**options)
+    found = len(spectrum), *spectrum.wavelength[[0, -1]], spectrum.flux[0], spectrum.error[0]
+    np.testing.assert_allclose(found, expected, rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("gaia_xp_no_wavelengths.fits", "has no wavelengths"),
+        ("photometry.csv", "broad bands"),
+        ("upper_limit.csv", "<3e-16"),
+        ("netcdf_model_teff_1000.nc", "netCDF"),
+    ],
+)
+def test_small_inputs_that_are_refused(reference, name, cause):
+    with pytest.raises(InputError, match=cause):
+        read_spectrum(reference / "small-inputs" / name)

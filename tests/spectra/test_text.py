@@ -4,11 +4,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hela.errors import InputError
-from hela.spectra.text import read_text_table
+from hela.spectra.contents import read_contents
+from hela.spectra.text import read_rows, text_lines
 
 
-def rows(data, **options):
-    return read_text_table(data, **options).as_array().tolist()
+def rows(data):
+    return list(zip(*(column.tolist() for column in read_contents(data).columns.values()), strict=True))
+
+
+def named_rows(data):
+    labels, found, _ = read_rows(data, lambda label: label.lower() == "file", 100)
+    return [labels, *(cells for cells, _ in found)]
 
 
 @settings(max_examples=150)
@@ -30,47 +36,46 @@ def test_every_way_of_saving_gives_the_same_table(values, marks, line_end, encod
     if title:
         cells.insert(0, [title, "", ""])
     text = "".join(separator.join(row) + separator * pad + line_end for row in cells)
-    table = read_text_table(text.encode(encoding))
-    assert table.colnames == ["wave", "flux", "error"]
-    assert table.as_array().tolist() == values
+    assert [name.lower() for name in read_contents(text.encode(encoding)).columns] == ["wave", "flux", "error"]
+    assert rows(text.encode(encoding)) == values
 
 
 @settings(max_examples=300)
 @given(st.text('0123456789.,;e- \t\n\r"#(|naflux', max_size=60))
 def test_any_text_gives_a_table_or_a_message(text):
     try:
-        table = read_text_table(text.encode())
+        table = rows(text.encode())
     except InputError as problem:
-        assert str(problem).endswith(".")
+        assert str(problem).endswith(".") and "damaged" not in str(problem)
     else:
         assert len(table) <= text.count("\n") + text.count("\r") + 1
 
 
-def test_file_names_stay_text_beside_numbers():
-    table = read_text_table(b"My grid;;\r\n\r\nFile;Teff (K);LOGG\r\nmodel 1.txt;500;4,5\r\n;;\r\nb,c.txt;600;5\r\n")
-    assert table.colnames == ["file", "teff", "logg"]
-    assert table["teff"].description == "Teff (K)"
-    assert table.as_array().tolist() == [("model 1.txt", 500, 4.5), ("b,c.txt", 600, 5)]
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize(
+    "line", ["wave (µm),flux (µJy)", "15.32±0.05", "étoile_Müller.fits", "Å W/m²/µm", "1\xa0234", "±"]
+)
+@pytest.mark.parametrize("count", [0, 3000])
+def test_symbols_survive_every_encoding(line, encoding, count):
+    lines = [*["1.5,2.5"] * (count // 3), line, *["1.5,2.5"] * count]
+    assert text_lines("\r\n".join(lines).encode(encoding)) == lines
 
 
-def test_a_named_column_stays_text_although_it_looks_numeric():
-    assert rows(b"file,teff\n001,500\n002,600\n", text_columns=["file"]) == [("001", 500), ("002", 600)]
+def test_a_header_is_found_by_its_names():
+    data = b"My grid;;\r\n\r\nFile;Teff (K);LOGG\r\nmodel 1.txt;500;4,5\r\n;;\r\nb,c.txt;600;5\r\n"
+    assert named_rows(data) == [["File", "Teff (K)", "LOGG"], ["model 1.txt", "500", "4,5"], ["b,c.txt", "600", "5"]]
 
 
 def test_tables_of_text_alone():
-    assert rows(b"file\n2MASS J0415.fits\nb.fits\n") == [("2MASS J0415.fits",), ("b.fits",)]
-    assert rows(b"file,name\na,b\nc,d\n") == [("a", "b"), ("c", "d")]
-
-
-def test_a_typo_in_the_first_row_does_not_make_it_the_header():
-    assert rows(b"file,distance\na.fits,abc\nb.fits,5\nc.fits,6\n")[0] == ("a.fits", "abc")
+    assert named_rows(b"My file list\nfile\n2MASS J0415.fits\nb.fits\n") == [["file"], ["2MASS J0415.fits"], ["b.fits"]]
+    assert named_rows(b"x,y\na,b\nc,d\n") == [["x", "y"], ["a", "b"], ["c", "d"]]
 
 
 @pytest.mark.parametrize(
     "cell", ["", "nan", "NaN", "NA", "n/a", "--", "null", "None", "INDEF", "#N/A", "#DIV/0!", '""']
 )
 def test_missing_values(cell):
-    assert np.isnan(read_text_table(f"a,b\n1,2\n3,{cell}\n5,6\n".encode())["b"]).tolist() == [False, True, False]
+    assert np.isnan(read_contents(f"a,b\n1,2\n3,{cell}\n5,6\n".encode()).columns["b"]).tolist() == [False, True, False]
 
 
 def test_numbers_in_other_spellings():
@@ -81,9 +86,8 @@ def test_numbers_in_other_spellings():
 
 
 def test_a_row_of_units_a_rule_and_a_footer_are_not_data():
-    table = read_text_table(b"wave;flux\nnm;mJy\n----;----\n900;2\n950;3\n990;4\nEnd of data\n")
-    assert [column.description for column in table.itercols()] == ["wave (nm)", "flux (mJy)"]
-    assert len(table) == 3
+    table = read_contents(b"wave;flux\nnm;mJy\n----;----\n900;2\n950;3\n990;4\nEnd of data\n")
+    assert (table.units, table.rows) == ({"wave": "nm", "flux": "mJy"}, 3)
 
 
 @pytest.mark.parametrize(
@@ -101,4 +105,4 @@ def test_a_row_of_units_a_rule_and_a_footer_are_not_data():
 )
 def test_doubtful_tables_are_refused_with_the_cause(data, cause):
     with pytest.raises(InputError, match=cause):
-        read_text_table(data)
+        read_contents(data)

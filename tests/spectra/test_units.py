@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hela.spectra.scales import FLUX_UNITS, SHAPES, WAVELENGTH_UNITS
-from hela.spectra.units import is_depth, is_flux, is_spectral, parse_unit, split_label
+from hela.spectra.scales import FLUX_UNITS, WAVELENGTH_UNITS
+from hela.spectra.units import SHAPES, is_depth, is_flux, is_spectral, parse_unit, split_label
 
 SPELLINGS = {
-    "um": ["Microns", "µm", "μm", "$\\mu$m", "MICROMETER", "\ufffdm"],
+    "um": ["Microns", "µm", "μm", "$\\mu$m", "MICROMETER"],
     "Angstrom": ["A", "Å", "angstroms", "\\AA", "0.1nm", "Ångström"],
     "1 / cm": ["cm-1", "1/cm", "cm^-1"],
     "erg / (s cm2 Angstrom)": [
@@ -16,6 +16,19 @@ SPELLINGS = {
     ],
     "1e-17 erg / (s cm2 Angstrom)": ["10**-17 erg/s/cm2/A", "1E-17 erg/cm^2/s/Ang", "10^(-17) erg/s/cm2/A"],
     "W / (m2 um)": ["W m-2 mu-1", "Wm-2um-1", "W/m2/micron", "W/m^2 um"],
+    "W / (m2 k)": [
+        "W/m2/cm-1",
+        "W/M2/CM-1",
+        "W m-2 (cm-1)-1",
+        "W/(m^2 cm^-1)",
+        "W m-2 cm",
+        "cm W / m2",
+        "W m-2 per cm-1",
+    ],
+    "erg / (s cm3)": ["erg s-1 cm-2 cm-1", "erg/s/cm2/cm"],
+    "10 mW / (m2 nm)": ["cW/m2/nm", "cW.m-2.nm-1", "CW/M2/NM"],
+    "fW / (m2 um)": ["fW/m2/um"],
+    "1000 Jy": ["10**3 Jy", "10^3 Jy", "10^{3} Jy"],
     "W / m3": ["W m-2 m-1", "W/m3"],
     "mJy": ["mJy", "MJY", "millijansky"],
     "MJy": ["MJy"],
@@ -29,7 +42,9 @@ def test_spellings(meaning):
         assert parse_unit(spelling).to(u.Unit(meaning)) == pytest.approx(1), spelling
 
 
-@pytest.mark.parametrize("text", ["", "normalized", "MJy/sr", "mag", "counts/s", "ABmag", "0 Jy"])
+@pytest.mark.parametrize(
+    "text", ["", "normalized", "MJy/sr", "mag", "counts/s", "ABmag", "0 Jy", "erg/s/A", "10**999999999 Jy"]
+)
 def test_other_text_is_no_flux_unit(text):
     assert not is_flux(parse_unit(text))
 
@@ -43,6 +58,10 @@ def test_units_in_labels():
     assert split_label("flux [W/(m2 um)]") == ("flux", "W/(m2 um)")
     assert split_label("flux_err_mJy") == ("flux_err", "mJy")
     assert split_label("Wavelength in nm") == ("Wavelength", "nm")
+    assert split_label("flux_ujy_weighted_mean") == ("flux_weighted_mean", "ujy")
+    assert split_label("flux_W_m2_um_corrected") == ("flux_corrected", "W_m2_um")
+    assert split_label("FluxmJy") == ("Flux", "mJy")
+    assert split_label("flux_a_star") == ("flux_a_star", "")
     assert split_label("wave_air") == ("wave_air", "")
 
 
