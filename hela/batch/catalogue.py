@@ -156,6 +156,6 @@ def _distance(values: Mapping[str, float]) -> tuple[float | None, float]:
         return values["distance"], values.get("distance_error", 0.0)
     if (parallax := values.get("parallax")) is None:
         return None, 0.0
-    if parallax <= 0:
+    if not 1e-6 < parallax < 1e6:
         raise InputError(f"A parallax of {parallax:g} mas gives no distance. Empty that cell to fit the shape alone.")
-    return 1000 / parallax, 1000 * values.get("parallax_error", 0) / parallax / parallax
+    return 1000 / parallax, 1000 * values.get("parallax_error", 0) / parallax**2

@@ -15,6 +15,7 @@ from hela.spectra.text import NO_ROWS, text_lines, unique_names
 from hela.spectra.units import split_label
 
 MAX_ARCHIVE_CELLS = 1_000_000  # Astropy parses VOTable, ECSV, CDS and IPAC far more slowly than FITS
+_SIGNATURES = {"ECSV": r"^# %ecsv", "CDS": "byte-by-byte descr", "IPAC": r"\| *\n\| *(double|real|float|int|long|char)"}
 _KEYWORD = re.compile(r"([A-Za-z][\w .-]{0,40}?)\s*[=:][\s,;]*(.+)")
 _CELL_BREAKS = re.compile(r'[;\t"]+|(?<!\d),|,(?!\d)')  # where a spreadsheet has split a comment
 
@@ -78,12 +79,9 @@ def _parse(data: bytes) -> Contents:
     head = "\n".join(lines[:2000])[:100_000].lower()
     if "<votable" in head:
         return _read_votable("\n".join(lines))
-    if "%ecsv" in head[:20]:
-        return _read_by_astropy("ECSV", lines)
-    if "byte-by-byte description" in head:
-        return _read_by_astropy("CDS", lines)
-    if re.search(r"^\|.*\| *\n\| *(double|real|float|int|long|char)", head, re.MULTILINE):
-        return _read_by_astropy("IPAC", lines)
+    for format, signature in _SIGNATURES.items():
+        if re.search(signature, head):
+            return _read_by_astropy(format, lines)
     return _read_text(lines)
 
 
@@ -113,9 +111,7 @@ def _read_votable(text: str) -> Contents:
     as_utf8 = re.sub(r"""^(<\?xml[^>]*?)encoding=\S+["']""", r"\1", text).encode()
     # As a VOUnit, any unknown word would pass for a unit with a prefix.
     table = votable.parse(io.BytesIO(as_utf8), verify="ignore", unit_format="generic").get_first_table()
-    contents = _from_table("VOTable", table.to_table(use_names_over_ids=True))
-    contents.keywords = {param.name.upper(): param.value for param in table.params}
-    return contents
+    return _from_table("VOTable", table.to_table(use_names_over_ids=True), {p.name: p.value for p in table.params})
 
 
 def _read_by_astropy(format: str, lines: list[str]) -> Contents:
@@ -125,13 +121,14 @@ def _read_by_astropy(format: str, lines: list[str]) -> Contents:
     require_within(len(lines) * len(last.replace(",", " ").split()), MAX_ARCHIVE_CELLS, "cells")
     if last.startswith("(End)"):
         raise InputError("This is a CDS ReadMe, which only describes the data. Open the data file that it names.")
-    return _from_table(format, ascii.read(lines, format=format.lower(), guess=False))
+    table = ascii.read(lines, format=format.lower(), guess=False)
+    return _from_table(format, table, table.meta)
 
 
-def _from_table(format: str, table: Any) -> Contents:
+def _from_table(format: str, table: Any, header: dict[str, Any]) -> Contents:
     columns = flatten({name: table[name].data for name in table.colnames})
     units = {name: str(table[name].unit or "") for name in columns}
-    keywords = {str(key).upper(): value for key, value in table.meta.items()}
+    keywords = {str(key).upper(): value for key, value in header.items()}
     return Contents(format, columns, units, keywords, labels=table.colnames)
 
 

@@ -3,6 +3,7 @@
 import io
 import re
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -11,17 +12,17 @@ from astropy.io import fits
 
 from hela.errors import InputError
 from hela.spectra.contents import Contents, flatten
-from hela.spectra.limits import MAX_COLUMNS, MAX_PIXELS, require_within
+from hela.spectra.limits import MAX_COLUMNS, MAX_EXTENSIONS, MAX_PIXELS, require_within
 from hela.spectra.roles import is_flux_name, is_wavelength_name, runs_one_way
 from hela.spectra.text import unique_names
 
-MAX_EXTENSIONS = 200
 _MAX_ROWS = 10  # more, and the image is no extracted spectrum
+# Astropy would loop over a billion axes or columns, or repeat a size that is text a billion times.
+_ABSURD_SIZE = re.compile(rb"(?:NAXIS   |TFIELDS )= +\+?[1-9]\d{3}|(?:NAXIS[\d ]{3}|BITPIX  |PCOUNT  |GCOUNT  )= *'")
 
 
 def read_fits(data: bytes) -> Contents:
-    # Astropy would search the whole file for a header's end, and loop over each of a billion axes or columns.
-    if b"END" + b" " * 77 not in data[:2_000_000] or re.search(rb"(?:NAXIS   |TFIELDS )= +\+?[1-9]\d{3}", data):
+    if b"END" + b" " * 77 not in data[:2_000_000] or _ABSURD_SIZE.search(data):
         raise InputError("The FITS header is damaged or cut short. Copy or download the file again.")
     # Left compressed, a tiled image cannot expand past the limits.
     with fits.open(io.BytesIO(data), disable_image_compression=True, do_not_scale_image_data=True) as file:
@@ -40,9 +41,7 @@ def read_fits(data: bytes) -> Contents:
             raise InputError("The FITS file has a header but no data. Copy or download it again.")
         chosen = spectra or images or tables
         keywords = _keywords([*hdus[0].header.cards, *chosen[0].header.cards])
-        contents = _from_images(images, keywords) if chosen is images else _from_tables(chosen)
-        contents.keywords = keywords
-        return contents
+        return replace(_from_images(images, keywords) if chosen is images else _from_tables(chosen), keywords=keywords)
 
 
 def _keywords(cards: list[fits.Card]) -> dict[str, Any]:
@@ -73,7 +72,7 @@ def _from_tables(tables: list[fits.BinTableHDU]) -> Contents:
         raise InputError(f"The file holds the spectra of {len(sources)} sources. Save the one you want on its own.")
     pieces = [flatten({name: hdu.data[name] for name in hdu.columns.names}) for hdu in parts]
     columns = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
-    units = {name: first.columns[name].unit or "" for name in columns}
+    units = {name: str(first.columns[name].unit or "") for name in columns}
     notes = [f"The file's {len(parts)} tables were joined into one spectrum."] if len(parts) > 1 else []
     return Contents("FITS table", columns, units, notes=notes, labels=first.columns.names, tables=len(parts))
 
@@ -84,7 +83,7 @@ def _values(image: fits.ImageHDU) -> np.ndarray:
     values, scale, zero = image.data.squeeze(), image.header.get("BSCALE", 1), image.header.get("BZERO", 0)
     if values.dtype.kind != "f":  # whole numbers mean nothing unscaled
         return np.where(values == image.header.get("BLANK"), np.nan, values * float(scale) + float(zero))
-    return values if isinstance(scale, str) or isinstance(zero, str) else values * scale + zero
+    return values if isinstance(scale, str) or isinstance(zero, str) else values * float(scale) + float(zero)
 
 
 def _from_images(images: list[fits.ImageHDU], keywords: dict[str, Any]) -> Contents:

@@ -71,10 +71,10 @@ def _eso(contents: Contents, names: dict[str, str]) -> None:
     keywords = contents.keywords
     if (ucd := str(keywords.get("TUCD1", ""))).startswith("em.wl"):
         keywords["MEDIUM"] = "air" if "obs.atmos" in ucd else "vacuum"
-        if "qual" in names:
-            contents.bad[names["qual"]] = contents.columns[names["qual"]] != 0
     elif contents.from_pipeline and str(keywords.get("INSTRUME", "")).startswith(("HARPS", "HARPN")):
         keywords.setdefault("MEDIUM", "vacuum" if keywords.get("VACUUM") is True else "air")
+    if "qual" in names:
+        contents.bad[names["qual"]] = contents.columns[names["qual"]] != 0
 
 
 def _igrins(contents: Contents, names: dict[str, str]) -> None:

@@ -15,12 +15,12 @@ from hela.spectra.limits import MAX_COLUMNS, MAX_TEXT_CELLS, require_within
 from hela.spectra.text import MAX_PREAMBLE, NO_ROWS, RULE, numbered_rows, split_cells
 from hela.spectra.units import parse_unit
 
-_NOT_A_ROW = re.compile(r"""[\s,;|"\x1a]*+$|[\s"]*+(?:#(?!N/A|\w+!)|[%!\\]|//|```)|""" + RULE)  # empty, or a comment
+_NOT_A_ROW = re.compile(r"""[\s,;|"\x1a]*+$|[\s"]*+(?:#(?!N/A|\w+!)|[%!\\]|//)|""" + RULE)  # empty, or a comment
 _MARGIN = ' \t,;|"#%!\\/'
 _MISTYPED = re.compile(r"\D{0,8}\d+[.,．e]-?\d\S{0,16}")
 _BRACKETED_WORD = re.compile(r"\(\S+\)[*^]\S+|[^\s(\[]+(?:\s*[(\[](?:[^()\[\]]|\([^()]*\))*[)\]](?![*^]))?")
-_SENTENCE_WORDS = {"of", "from", "for", "the", "on", "by", "with"}
-_USUAL_NAME = re.compile(r"(?i)(?<![a-z])(wave|wl|lam|loglam|λ|fl|f_|fnu|e_?f|err|unc|sig|noise|depth|spectrum$)")
+_SENTENCE_WORDS = {"in", "is", "of", "from", "for", "the", "on", "by", "with"}
+_USUAL_NAME = re.compile(r"(?i)(?<![a-z])(wave|wl|lam|loglam|λ|fl|f_|fnu|e_?f|err|unc|sig|noise|depth)")
 
 
 def read_columns(lines: list[str]) -> tuple[dict[int, str], dict[int, np.ndarray], dict[int, str], list[str]]:
@@ -137,11 +137,13 @@ class _Layout:
     def numbers(self, rows: list[str], positions: list[int]) -> tuple[np.ndarray, dict[int, str]]:
         """The readable columns side by side, and the first cell of each that is text."""
         with suppress(ValueError):  # the usual case, several times faster
-            plain = np.loadtxt(rows, delimiter=self.separator.strip(" ") or None, comments=None, ndmin=2)
-            if plain.shape[1] == self.width == len(self.readable):
-                return plain, {}
+            return self._plain_numbers(rows), {}
         sample = (split_cells(row, self.separator) for row in rows[:: len(rows) // 200 + 1])
-        decimal = decimal_mark((cell for cells in sample for cell in cells), self.separator)
+        decimal, text = decimal_mark((cell for cells in sample for cell in cells), self.separator), "\n".join(rows)
+        if self.separator in ",;\t" and not (decimal == "," and "." in text):
+            with suppress(ValueError):  # the next most usual: a spreadsheet's empty cells and decimal commas
+                text = re.sub(f"(?m){self.separator}(?={self.separator}|$)", f"{self.separator}nan", text)
+                return self._plain_numbers(text.replace(decimal, ".").split("\n")), {}
         table, readable, typos = array("d"), self.readable, dict[int, str]()
         for line, cells in numbered_rows(rows, self.separator, positions):
             whole = cells if len(cells) == self.width else (cells + [""] * self.width)[: self.width]
@@ -149,8 +151,10 @@ class _Layout:
             if None in values or whole is not cells or readable[0]:
                 if self._is_remark(whole):
                     continue
-                # Between spaces, nothing shows which cell a short row lacks.
-                if "".join(cells[self.width :]).strip() or (self.separator == " " and 1 < len(cells) < self.width):
+                # Among aligned columns, a short row of the full length lacks a cell in its middle.
+                row, above = (rows[bisect_left(positions, line - 1) - back].rstrip() for back in (0, 1))
+                has_hole = self.separator == " " and len(cells) < self.width and len(row) == len(above)
+                if has_hole or "".join(cells[self.width :]).strip():
                     raise InputError(
                         f"Line {line} has {len(cells)} values and the others have {self.width}. "
                         "Give every row one value a column, with nan for a missing one."
@@ -159,6 +163,10 @@ class _Layout:
                 values = [np.nan if value is None else value for value in values]
             table.extend(values)  # type: ignore[arg-type]
         return np.array(table).reshape(-1, len(readable)), typos
+
+    def _plain_numbers(self, rows: list[str]) -> np.ndarray:
+        table = np.loadtxt(rows, delimiter=self.separator.strip(" ") or None, comments=None, ndmin=2)
+        return table.reshape(len(rows), len(self.readable))  # a ValueError, unless these are the expected columns
 
     def _is_remark(self, cells: list[str]) -> bool:
         """A footer or a repeated header, as against a row whose first number is mistyped."""

@@ -12,6 +12,7 @@ from hela.errors import InputError
 MAX_BYTES = 200_000_000  # before and after gzip is undone
 MAX_PIXELS = 2_000_000
 MAX_COLUMNS = 1000
+MAX_EXTENSIONS = 200
 MAX_TEXT_CELLS = 10_000_000
 
 

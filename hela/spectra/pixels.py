@@ -42,7 +42,7 @@ def sigma(contents: Contents, roles: Roles, flux: np.ndarray, notes: list[str]) 
     if unit is None or flux_unit is None:
         return values * (share or 1)
     if not unit.is_equivalent(flux_unit):
-        raise MissingOptionError(f"The unit of {roles.error} does not fit the flux's. Choose the columns.", "columns")
+        raise MissingOptionError("The flux and its error are in unlike units. Convert one, or leave it out.", "columns")
     return unit.to(flux_unit, values)
 
 

@@ -65,10 +65,8 @@ class SpectrumFile:
         self.name = name or ("spectrum" if isinstance(source, bytes) else Path(source).name)
         with self._named():
             self._contents = apply_conventions(read_contents(load_bytes(source)))
-        self.format = self._contents.format
-        self.rows = self._contents.rows
-        self.column_names = list(self._contents.columns)
-        self.column_units = self._contents.units
+        self.format, self.rows = self._contents.format, self._contents.rows
+        self.column_names, self.column_units = list(self._contents.columns), self._contents.units
         self.flag_columns = pixels.flag_columns(self._contents)
         self.hints = hints.read_hints(self._contents)
 

@@ -27,7 +27,7 @@ _ERRORS = {
 }
 _OTHER = r"sky|bkgd?|bg|background|sb|model|tell(uric)?|cont(inuum)?|fwhm|width|bin|delta|flags?|mask|dq|type"
 _RESPELLINGS = {
-    r"s/n": "snr",
+    r"s/n|signal[\W_]*(to)?[\W_]*noise": "snr",
     r"(?<![a-z])f[\W_]*(lam(b?da)?|λ)(?![a-z])": "flam",
     r"(?<![a-z])f[\W_]*(nu|ν)(?![a-z])": "fnu",
     r"r_?p ?/? ?r_?(s|star|\*)\)?(\*\*|\^|_)?[2²]": " depth ",

@@ -11,9 +11,9 @@ from hela.errors import InputError
 from hela.spectra.cells import is_text
 from hela.spectra.limits import MAX_COLUMNS, MAX_PIXELS, MAX_TEXT_CELLS, require_within
 
-MAX_PREAMBLE = 2000  # lines
+MAX_PREAMBLE = 2000  # lines above a table of numbers
 NO_ROWS = "The file has no rows of data. Check that it was saved whole."
-RULE = r"(?=.{0,40}?(?:---|===))[-=+|:\s,;]*+$"
+RULE = r"(?=.{0,40}?(?:---|===))[-=+|:\s,;]*+$|```"
 Row = tuple[list[str], str]  # a cell for each label, and why they may be out of place, if they may
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 _UNIT = re.compile(r"(?i)[(\[].*[)\]]|k?pc|mas|arcsec|deg|mag|k|dex|cgs|-*")
@@ -69,7 +69,7 @@ def bare_name(label: str) -> str:
 def read_rows(data: bytes, is_known: Callable[[str], bool], max_rows: int) -> tuple[list[str], list[Row], str]:
     """The labels, every row below them, and the separator. The header is the line with the most known labels."""
     lines = text_lines(data)
-    start, separator, labels = _header(lines[:MAX_PREAMBLE], is_known)
+    start, separator, labels = _header(lines[:300], is_known)
     width = max((at for at, label in enumerate(labels, 1) if label), default=0)
     require_within(len(labels) * len(lines), MAX_TEXT_CELLS, "cells")
     found = []

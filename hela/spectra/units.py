@@ -65,6 +65,7 @@ def is_spectral(unit: u.UnitBase | None) -> bool:
     return unit is not None and unit.is_equivalent((u.um, u.Hz, u.cm**-1))
 
 
+@lru_cache(maxsize=1024)
 def is_flux(unit: u.UnitBase | None) -> bool:
     if unit is not None and unit.is_equivalent(_PER_WAVENUMBER):
         return set(unit.bases).isdisjoint([u.um, u.nm, u.AA])  # erg/s/A has the same dimension, but is a luminosity

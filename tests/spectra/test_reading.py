@@ -82,14 +82,21 @@ def test_spaced_labels_of_several_words(header, truth, as_csv):
     truth.check(read_spectrum(data, flux_unit="W/m2/um"))
 
 
-def test_a_title_is_no_header(truth, as_csv):
-    data = as_csv("Spectrum of GJ570D", truth.wavelength, truth.flux, truth.error).replace(b",", b" ")
+@pytest.mark.parametrize("title", ["Spectrum of GJ570D", "# SpeX prism spectrum", "# wavelength in microns"])
+def test_a_title_is_no_header(title, truth, as_csv):
+    data = as_csv(title, truth.wavelength, truth.flux, truth.error).replace(b",", b" ")
     truth.check(read_spectrum(data, flux_unit="W/m2/um"))
 
 
 def test_errors_in_other_forms(truth, as_csv):
     ratio = np.abs(truth.flux) / truth.error
-    forms = {"variance": truth.error**2, "ivar": truth.error**-2, "S/N": ratio, "error (%)": 100 / ratio}
+    forms = {
+        "variance": truth.error**2,
+        "ivar": truth.error**-2,
+        "S/N": ratio,
+        "signal_to_noise": ratio,
+        "error (%)": 100 / ratio,
+    }
     for name, values in forms.items():
         truth.check(read_spectrum(as_csv(f"wave,flux (W/m2/um),{name}", truth.wavelength, truth.flux, values)))
 

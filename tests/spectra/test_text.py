@@ -85,6 +85,10 @@ def test_numbers_in_other_spellings():
     assert rows(b'a,b\n"0,5","1,25"\n"0,6","1,5"\n') == [(0.5, 1.25), (0.6, 1.5)]
 
 
+def test_a_short_row_lacks_its_last_cell():
+    assert np.isnan(rows(b"1.0 2.0 0.1\n1.1 2.0\n1.2 2.0 0.1\n1.3 2.0 0.1\n")[1]).tolist() == [False, False, True]
+
+
 def test_a_row_of_units_a_rule_and_a_footer_are_not_data():
     table = read_contents(b"wave;flux\nnm;mJy\n----;----\n900;2\n950;3\n990;4\nEnd of data\n")
     assert (table.units, table.rows) == ({"wave": "nm", "flux": "mJy"}, 3)
