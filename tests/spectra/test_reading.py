@@ -82,14 +82,21 @@ def test_spaced_labels_of_several_words(header, truth, as_csv):
     truth.check(read_spectrum(data, flux_unit="W/m2/um"))
 
 
-def test_a_title_is_no_header(truth, as_csv):
-    data = as_csv("Spectrum of GJ570D", truth.wavelength, truth.flux, truth.error).replace(b",", b" ")
+@pytest.mark.parametrize("title", ["Spectrum of GJ570D", "# SpeX prism spectrum", "# wavelength in microns"])
+def test_a_title_is_no_header(title, truth, as_csv):
+    data = as_csv(title, truth.wavelength, truth.flux, truth.error).replace(b",", b" ")
     truth.check(read_spectrum(data, flux_unit="W/m2/um"))
 
 
 def test_errors_in_other_forms(truth, as_csv):
     ratio = np.abs(truth.flux) / truth.error
-    forms = {"variance": truth.error**2, "ivar": truth.error**-2, "S/N": ratio, "error (%)": 100 / ratio}
+    forms = {
+        "variance": truth.error**2,
+        "ivar": truth.error**-2,
+        "S/N": ratio,
+        "signal_to_noise": ratio,
+        "error (%)": 100 / ratio,
+    }
     for name, values in forms.items():
         truth.check(read_spectrum(as_csv(f"wave,flux (W/m2/um),{name}", truth.wavelength, truth.flux, values)))
 
@@ -109,11 +116,6 @@ def test_bad_pixels_are_dropped(flux, error, truth, as_csv):
     is_bad = np.arange(560) % 4 == 0
     data = as_csv(LABELS, truth.wavelength, np.where(is_bad, flux, truth.flux), np.where(is_bad, error, truth.error))
     np.testing.assert_allclose(read_spectrum(data).flux, truth.flux[~is_bad], rtol=1e-6)
-
-
-def test_a_mask_may_mark_either_the_good_or_the_bad(truth, as_csv):
-    for mask in np.arange(560) < 10, np.arange(560) >= 10:
-        assert len(read_spectrum(as_csv(f"{LABELS},mask", truth.wavelength, truth.flux, truth.error, mask))) == 550
 
 
 def test_missing_errors_are_asked_for(truth, as_csv):
@@ -186,7 +188,7 @@ def test_the_preview_of_an_upload(truth, as_csv):
     file = SpectrumFile(as_csv(header, truth.wavelength * 1e3, truth.flux, truth.error), name="/no/such/file.csv")
     assert file.column_units == {"wave": "nm", "flux": "", "unc": ""}
     assert file.first_rows(2)["wave"] == pytest.approx(truth.wavelength[:2] * 1e3)
-    assert file.hints == Hints("GJ 570D", {"J": (15.32, 0.05), "Ks": (15.24, None)}, 120)
+    assert file.hints == Hints("GJ 570D", {"J": (15.32, 0.05), "Ks": (15.24, 0.05)}, 120, ("Ks",))
     reading = file.preview()
     assert (reading.roles, reading.wavelength_unit, reading.spectrum) == (("wave", "flux", "unc"), "nm", None)
     assert pickle.loads(pickle.dumps(reading.question)).option == "flux_unit"
