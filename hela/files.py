@@ -1,9 +1,10 @@
 """Where the product's files live, and how they are written."""
 
+import glob
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from platformdirs import user_cache_path, user_data_path
@@ -36,12 +37,18 @@ def cache_folder() -> Path:
 def atomic_write(path: str | Path) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` only if the block succeeds."""
     target = Path(path).expanduser()
-    target.parent.mkdir(parents=True, exist_ok=True)
     scratch = target.with_name(f".{target.name}.{secrets.token_hex(4)}.part")
     try:
+        target.parent.mkdir(parents=True, exist_ok=True)
         yield scratch
         with scratch.open("r+b") as written:
             os.fsync(written.fileno())
         scratch.replace(target)
+    except OSError as problem:
+        reason = os.strerror(problem.errno) if problem.errno else problem
+        raise OSError(problem.errno, f"{target} could not be written ({reason}), and is as it was") from problem
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):
+            scratch.unlink()
+    for leftover in target.parent.glob(f".{glob.escape(target.name)}.????????.part"):  # of a write that was killed
+        leftover.unlink(missing_ok=True)

@@ -16,7 +16,7 @@ from hela.batch.catalogue import Entry, read_catalogue
 from hela.batch.forest import GroupForest
 from hela.batch.groups import Group, alone, group_targets
 from hela.batch.journal import Journal, journal_for
-from hela.batch.table import table_of, write_table
+from hela.batch.table import is_our_table, table_of, write_table
 from hela.batch.target import Target, content_of, for_targets, read_target
 from hela.batch.workers import Task, Workers, itself, workers
 from hela.errors import InputError
@@ -67,7 +67,11 @@ def retrieve_catalogue(
     entries, ignored = read_catalogue(catalogue)
     out = None if out is None else _checked_out(Path(out).expanduser(), Path(catalogue).expanduser(), entries)
     if ignored:
-        warnings.warn(f"These columns were not used: {', '.join(ignored)}.", IgnoredColumnsWarning, stacklevel=2)
+        warnings.warn(
+            f"These columns were not used, and are only copied: {', '.join(ignored)}.",
+            IgnoredColumnsWarning,
+            stacklevel=2,
+        )
     rows: list[dict[str, Any]] = [{"name": entry.name, "file": entry.file} for entry in entries]
     with workers(scheduler, setup) as run, journal_for(out) as journal:
         targets = []
@@ -88,8 +92,11 @@ def retrieve_catalogue(
                 fitted = "flux" if target.spectrum.calibrated else "shape"
                 rows[target.row] |= {"fitted": fitted, "forest": number, "notes": " ".join(group.notes_on(target))}
                 rows[target.row] |= journal.rows[keys[target.row]]
-        table = table_of([row | {"status": "failed" if "reason" in row else "ok"} for row in rows])
-        if out:
+        table = table_of(
+            [row | {"status": "failed" if "reason" in row else "ok"} for row in rows],
+            [entry.extra for entry in entries],
+        )
+        if out and (not out.exists() or (table["status"] == "ok").any()):  # failures alone replace no earlier table
             write_table(table, out)
     return table
 
@@ -122,6 +129,8 @@ def _checked_out(out: Path, catalogue: Path, entries: Sequence[Entry]) -> Path:
     inputs = [catalogue, *(entry.path for entry in entries)]
     if out.exists() and any(path.is_file() and out.samefile(path) for path in inputs):
         raise InputError(f"{out} is one of the inputs, and the table would replace it. Choose another name.")
+    if out.exists() and out.stat().st_size and not is_our_table(out):
+        raise InputError(f"{out} is not the table of an earlier run, and would be lost. Choose another name.")
     return out
 
 

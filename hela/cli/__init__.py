@@ -10,12 +10,26 @@ import click
 
 from hela.errors import InputError
 
-COMMANDS = ("serve", "inspect", "retrieve", "compare", "grids", "batch", "train", "predict", "reproduce")
+COMMANDS = {  # described here, so that `hela --help` imports none of them
+    "serve": "Start the explorer.",
+    "inspect": "Show how a spectrum file is read.",
+    "retrieve": "Infer the atmosphere behind a spectrum.",
+    "compare": "Train on one grid and test on others.",
+    "grids": "List, download and import model grids.",
+    "batch": "Retrieve every spectrum in a catalogue.",
+    "train": "Train on a dataset of the original HELA.",
+    "predict": "Retrieve with a model from `hela train`.",
+    "reproduce": "Recompute the papers' tables and figures.",
+}
 
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"hela.cli.{cmd_name}").command if cmd_name in COMMANDS else None
@@ -30,7 +44,8 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except (InputError, OSError) as problem:
-            click.echo(f"Error: {problem}", err=True)
+            message = problem.strerror if isinstance(problem, OSError) and not problem.filename else None
+            click.echo(f"Error: {message or problem}", err=True)
             sys.exit(2)
 
 

@@ -35,7 +35,9 @@ def command(catalogue: str, grids: tuple[str, ...], out: Path, scheduler: str | 
         )
     done = table[table["status"] == "ok"]
     if done.empty:
-        raise InputError(f"No row could be retrieved; {out} has the reasons. The first: {table['reason'][0]}")
+        raise InputError(
+            f"No row could be retrieved, and no earlier table was replaced. The first: {table['reason'][0]}"
+        )
     click.echo(f"{len(done):,} of {len(table):,} spectra were retrieved into {out}.")
     counts = {
         "Forests trained": done["forest"].nunique(),

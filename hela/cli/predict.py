@@ -39,9 +39,11 @@ def command(model_dir: Path, data: Path, out_dir: Path, plot_posterior: bool, ro
         click.echo(f"Warning: {message}", err=True)
     if plot_posterior:
         from hela.export import save_figure
+        from hela.export.run_folder import run_folder
         from hela.plots import corner
 
-        save_figure(corner(result.posterior), out_dir / "posterior_matrix.pdf")
+        with run_folder(out_dir, "predict") as folder:
+            save_figure(corner(result.posterior), folder / "posterior_matrix.pdf")
 
 
 def _model_file(place: Path) -> Path:

@@ -1,6 +1,7 @@
 """`hela reproduce`"""
 
 import json
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -37,6 +38,7 @@ def command(
     It does what the installed grids and the given spectra allow, and takes several minutes.
     """
     from hela.export import save_figure
+    from hela.export.run_folder import run_folder
     from hela.reproduce import brown_dwarfs, high_resolution
     from hela.reproduce.findings import Drawing, Skipped, Value, markdown
     from hela.spectra.reading import read_spectrum
@@ -51,22 +53,18 @@ def command(
             "high-resolution": high_resolution.findings(planet, mocks, progress, **settings),
         }
         for paper, findings in found.items():
-            for finding in studies[paper]:
-                if not isinstance(finding, Drawing):
-                    findings.append(finding)
-                elif out:
-                    save_figure(finding.figure, out / paper / f"{finding.stem}.pdf")
+            with run_folder(out / paper, "reproduce") if out else nullcontext() as folder:
+                for finding in studies[paper]:
+                    if not isinstance(finding, Drawing):
+                        findings.append(finding)
+                    elif folder:
+                        save_figure(finding.figure, folder / f"{finding.stem}.pdf")
     if as_json:
-        kinds = {"values": Value, "skipped": Skipped}
-        rows = [(paper, finding) for paper, findings in found.items() for finding in findings]
-        click.echo(
-            json.dumps(
-                {
-                    key: [{"paper": paper, **vars(row)} for paper, row in rows if isinstance(row, kind)]
-                    for key, kind in kinds.items()
-                }
-            )
-        )
+        printed: dict[str, list[object]] = {"values": [], "skipped": []}
+        for paper, findings in found.items():
+            for row in findings:
+                printed["values" if isinstance(row, Value) else "skipped"].append({"paper": paper, **vars(row)})
+        click.echo(json.dumps(printed))
         return
     titles = dict(zip(PAPERS, (brown_dwarfs.TITLE, high_resolution.TITLE), strict=True))
     for paper, findings in found.items():

@@ -9,6 +9,7 @@ import param
 from hela.errors import InputError
 from hela.options import Priors, Spans, flag_of, help_of
 from hela.request import Request
+from hela.spectra.cells import parse_measurement
 
 
 def request_flags(*kinds: type[Request], without: Collection[str] = (), repeatable: str = "") -> Callable[[Any], Any]:
@@ -30,8 +31,10 @@ def request_flags(*kinds: type[Request], without: Collection[str] = (), repeatab
 def given_options(values: dict[str, Any]) -> dict[str, Any]:
     """Keywords of a request, from click's once every other flag has been taken out."""
     given = {name: value for name, value in values.items() if value not in (None, (), [], {})}
-    if ":" in given.get("distance", "") and "distance_error" not in given:
-        given["distance"], given["distance_error"] = given["distance"].split(":", 1)
+    if "distance" in given:
+        given["distance"], error = parse_measurement(given["distance"], "The distance")
+        if error is not None and given.setdefault("distance_error", error) != error:
+            raise InputError("The distance's error is given twice. Give it once.")
     return given
 
 

@@ -43,7 +43,10 @@ def command(
     from hela.baselines import prepare
     from hela.estimators.kinds import why_unavailable
     from hela.export import summary_json, write_folder
+    from hela.export.run_folder import require_free
 
+    if out:
+        require_free(out, "retrieve", ["summary.json", "table.tex", "citations.txt", "spectrum.pdf", "corner.pdf"])
     for name in also:
         if reason := why_unavailable(name):
             raise InputError(reason)

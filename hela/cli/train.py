@@ -21,6 +21,7 @@ def command(dataset: str, model_dir: Path, num_trees: int, num_jobs: int, featur
     """Train on a dataset of the original HELA."""
     from hela import plots
     from hela.export import save_figure
+    from hela.export.run_folder import require_free, run_folder
     from hela.retrieval.training import train_on
     from hela.settings import Settings
     from hela.simulators.dataset_files import open_dataset
@@ -28,17 +29,17 @@ def command(dataset: str, model_dir: Path, num_trees: int, num_jobs: int, featur
     if num_jobs > 0:
         os.environ["LOKY_MAX_CPU_COUNT"] = str(num_jobs)  # joblib's count of cores, which sizes every thread pool
     settings, simulator = Settings(method="paper", trees=num_trees, seed=seed), open_dataset(dataset)
-    model_dir.mkdir(parents=True, exist_ok=True)
-    with progress_bar() as progress:
+    require_free(model_dir, "train", [MODEL_FILE])
+    with progress_bar() as progress, run_folder(model_dir, "train") as folder:
         retriever = train_on(simulator, settings, progress)
         progress("Saving the model", 0)
-        retriever.save(model_dir / MODEL_FILE)
+        retriever.save(folder / MODEL_FILE)
         progress("Testing", 0)
         validation = retriever.validate(simulator.testing)
         progress("Drawing", 0)
-        save_figure(plots.predicted_vs_real(validation), model_dir / "predicted_vs_real.pdf")
+        save_figure(plots.predicted_vs_real(validation), folder / "predicted_vs_real.pdf")
         if feature_importance:
-            save_figure(plots.importances(retriever), model_dir / "feature_importances.pdf")
+            save_figure(plots.importances(retriever), folder / "feature_importances.pdf")
     for note in simulator.notes[1:]:
         click.echo(f"Note: {note}", err=True)
     click.echo("Testing scores:")

@@ -30,7 +30,7 @@ def test_a_real_spectrum_and_a_lost_one(batch, tmp_path):
     rows = 'GJ 570D,a.fits.gz,5.84,15.32,0.05,red\n"=1+1;@SUM(A1)",-lost.fits,5,15,0.1,red\n'
     done = batch(rows, "--range 1.2:2.4 --resolution 120")
     assert "1 of 2 spectra were retrieved" in done.stdout
-    assert "Note: These columns were not used: colour." in done.stderr
+    assert "Note: These columns were not used, and are only copied: colour." in done.stderr
     assert "Retrieving" in done.stderr
     good, bad = csv.DictReader((tmp_path / "out.csv").read_text(encoding="utf-8").splitlines())
     assert float(good["teff_p16"]) < 750 < float(good["teff_p84"])
