@@ -57,7 +57,7 @@ def read_contents(data: bytes) -> Contents:
     try:
         with warnings.catch_warnings(action="ignore"):
             return _parse(data)
-    except (InputError, MemoryError):
+    except InputError:
         raise
     except Exception as problem:  # Astropy and NumPy report a damaged file with almost any exception.
         reason = (str(problem).strip().splitlines() or [type(problem).__name__])[0][:200].rstrip(".")

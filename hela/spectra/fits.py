@@ -17,12 +17,13 @@ from hela.spectra.roles import is_flux_name, is_wavelength_name, runs_one_way
 from hela.spectra.text import unique_names
 
 _MAX_ROWS = 10  # more, and the image is no extracted spectrum
-# Astropy would loop over a billion axes or columns, or repeat a size that is text a billion times.
-_ABSURD_SIZE = re.compile(rb"(?:NAXIS   |TFIELDS )= +\+?[1-9]\d{3}|(?:NAXIS[\d ]{3}|BITPIX  |PCOUNT  |GCOUNT  )= *'")
+# Astropy would loop over a billion axes or columns, or repeat a size that is no number a billion times.
+_BAD_SIZE = re.compile(rb"(?i)(NAXIS|TFIELDS) *= *\+?0*[1-9]\d{3}|(NAXIS\d*|BITPIX|[PG]COUNT)\b(?! *= +[-+]?\d+[ /])")
 
 
 def read_fits(data: bytes) -> Contents:
-    if b"END" + b" " * 77 not in data[:2_000_000] or _ABSURD_SIZE.search(data):
+    cards = range(0, len(data), 80)
+    if b"END" + b" " * 77 not in data[:2_000_000] or any(_BAD_SIZE.match(data, at) for at in cards):
         raise InputError("The FITS header is damaged or cut short. Copy or download the file again.")
     # Left compressed, a tiled image cannot expand past the limits.
     with fits.open(io.BytesIO(data), disable_image_compression=True, do_not_scale_image_data=True) as file:

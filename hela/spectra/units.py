@@ -36,7 +36,7 @@ def parse_unit(text: str) -> u.UnitBase | None:
     if unit is None and re.search(r"[WJ]|erg", text) and not re.search(r"\d{3}", text):
         with suppress(ValueError, TypeError, ArithmeticError), warnings.catch_warnings(action="ignore"):
             standard = u.Unit(text)
-            return standard if is_flux(standard) else None
+            return standard if isinstance(standard, u.UnitBase) and is_flux(standard) else None
     return unit
 
 

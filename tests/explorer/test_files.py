@@ -127,3 +127,14 @@ def test_a_hela_dataset_opens_with_its_test_rows_and_takes_observations(visit):
     expect(tab.page.get_by_text("1,500 models")).to_be_visible()
     tab.press("Compare grids")
     expect(tab.page.get_by_text("A dataset has no other grid")).to_be_visible()
+
+
+def test_header_magnitudes_without_errors_do_not_block_reading(visit):
+    spectrum, tab = hela.read_spectrum(GJ570D_FILE), visit()
+    tab.result(1)
+    header = "# J magnitude = 15.32\nwave (um),F_lambda,error"
+    tab.upload({"library.csv": as_text(header, spectrum.wavelength, spectrum.flux, spectrum.error)})
+    expect(tab.page.get_by_role("region", name="Reading")).to_contain_text("The flux is calibrated")
+    expect(tab.field("J")).to_have_value("15.32 ± 0.05")
+    expect(tab.page.get_by_text("The header has no error for J, so 0.05 was assumed.")).to_be_visible()
+    expect(tab.page.get_by_label("Flags of bad pixels")).to_be_hidden()

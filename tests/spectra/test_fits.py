@@ -117,6 +117,7 @@ def test_files_that_would_be_misread_are_refused(truth, as_fits):
         (as_fits(np.ones(50), CTYPE1="MULTISPE"), "MULTISPE"),
         (as_fits(None, fits.CompImageHDU(np.zeros(5000, np.int16))), "funpack"),
         (as_fits(), "no data"),
+        (as_fits(np.ones(50)).replace(b"NAXIS1  =    ", b"NAXIS1  =\x84\x90  "), "header is damaged"),
         (as_fits(np.ones(50)).replace(b"NAXIS1  =                   50", b"NAXIS1  =                 '50'"), "damaged"),
         (as_fits().replace(b"NAXIS   =                    0", b"NAXIS   =            999999999"), "damaged"),
     ]:

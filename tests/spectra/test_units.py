@@ -43,7 +43,7 @@ def test_spellings(meaning):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "normalized", "MJy/sr", "mag", "counts/s", "ABmag", "0 Jy", "erg/s/A", "10**999999999 Jy"]
+    "text", ["", "normalized", "MJy/sr", "mag", "counts/s", "ABmag", "0 Jy", "erg/s/A", "Jy,", "10**999999999 Jy"]
 )
 def test_other_text_is_no_flux_unit(text):
     assert not is_flux(parse_unit(text))
