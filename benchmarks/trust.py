@@ -1,9 +1,8 @@
-"""`ideal` against `paper`, the fit check, and real dwarfs: `python benchmarks/trust.py`.
+"""`ideal` against `paper`, and the calibration and the fit check of `robust`: `python benchmarks/trust.py`.
 
 Sonora must be installed or in HELA_GRID_PATH, and HELA_REFERENCE_DATA must be set.
 """
 
-import csv
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -44,27 +43,16 @@ def fit_check() -> None:
     for band, (low, high) in {"J": (1.1, 1.4), "H": (1.45, 1.8), "K": (1.95, 2.4)}.items():
         factor = np.where((spectrum.wavelength > low) & (spectrum.wavelength < high), 2, 1)
         cases[f"{band} doubled"] = replace(spectrum, flux=spectrum.flux * factor, error=spectrum.error * factor)
-    for grid in ("sonora", "atmo2020pp"):
+    for grid in ("auto", "sonora", "atmo2020pp"):
         retriever = hela.train(spectrum, grid, **USUAL)
-        flagged = retriever.checker.is_outside(fresh(retriever, 3000).data)
-        print(f"{grid} flags {flagged.mean():.1%} of new simulations")
+        mocks = fresh(retriever, 5000)
+        flagged, held = retriever.checker.is_outside(mocks.data), retriever.validate(mocks).coverage68
+        print(f"{grid} flags {flagged.mean():.1%} of new simulations, and its 68% intervals hold {held}")
         for name, case in cases.items():
             report(name, case, grid, **USUAL)
     report(
         "TRAPPIST-1", hela.read_spectrum(SPECTRA / "Trappist-1_NIR.fits"), "atmo2020pp", **USUAL | {"distance": 12.43}
     )
-
-
-def real_dwarfs() -> None:
-    print("sonora")
-    with (SPECTRA / "benchmarks.csv").open() as table:
-        for dwarf in csv.DictReader(table):
-            magnitudes = {band: (float(dwarf[band]), float(dwarf[f"e{band}"])) for band in ("J", "H", "Ks")}
-            spectrum, title = (
-                hela.read_spectrum(SPECTRA / dwarf["file"], magnitudes=magnitudes),
-                f"{dwarf['name']} ({dwarf['Teff_Sang23']} K)",
-            )
-            report(title, spectrum, "sonora", **USUAL | {"distance": float(dwarf["distance_pc"])})
 
 
 def report(title: str, spectrum: hela.Spectrum, grid: str, **settings: object) -> None:
@@ -78,4 +66,3 @@ def report(title: str, spectrum: hela.Spectrum, grid: str, **settings: object) -
 if __name__ == "__main__":
     ideal_against_paper()
     fit_check()
-    real_dwarfs()

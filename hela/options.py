@@ -35,7 +35,7 @@ class Options(param.Parameterized):
         for name in given:
             if name not in options:
                 raise InputError(self._no_such_option(name))
-        super().__init__(**{name: _settled(options[name], value) for name, value in given.items() if value is not None})
+        super().__init__(**{name: settled(options[name], value) for name, value in given.items() if value is not None})
         self.check()
 
     def __init_subclass__(cls) -> None:
@@ -98,7 +98,7 @@ def help_of(option: Any) -> str:
     return " ".join(words)
 
 
-def _settled(option: Any, value: Any) -> Any:
+def settled(option: Any, value: Any) -> Any:
     """`value` in the option's own type and unit."""
     name, unit = option.label.lower(), (option.metadata or {}).get("unit", "")
     match option:

@@ -6,16 +6,20 @@ import param
 
 from hela.errors import InputError
 from hela.highres.setup import SELECTIONS, Conventions, Instrument, Planet
-from hela.options import Priors, Spans, listed
+from hela.options import Numbers, Priors, Spans, listed, settled
 from hela.settings import Settings
 
-CCF = "ccf"
+CCF, AUTO = "ccf", "auto"
+TRACKS = ["mixed", "sonora-diamondback", "sonora-cloud-free", "atmo2020", "bhac15"]
 
 
 class Request(Settings):
     """The grids, the wavelengths and the priors of a retrieval. `request_for` picks the subclass."""
 
-    grids: Any = param.List(doc="A grid's name or file. Several are pooled.", metadata={"flag": "--grid"})
+    grids: Any = param.List(
+        doc="A grid's name or file. Several are pooled. The default, auto, suits M to T dwarfs.",
+        metadata={"flag": "--grid"},
+    )
     wavelength_range: Any = param.Range(doc="The wavelengths to use.", metadata={"unit": "um", "flag": "--range"})
     masks: Any = Spans(label="Mask", doc="Wavelengths to leave out.", metadata={"unit": "um", "flag": "--mask"})
     priors: Any = Priors(
@@ -42,17 +46,41 @@ class DwarfRequest(Request):
     distance: Any = param.Number(
         None,
         bounds=(0.01, 1e6),
-        doc="The object's distance. Without it, only the shape is fitted.",
+        doc="The object's distance. Without it the shape is fitted, and evolution estimates the distance.",
         metadata={"unit": "pc"},
     )
+    parallax: Any = Numbers(
+        doc="The parallax and its error, in place of the distance.", metadata={"unit": "mas", "bounds": (0, 1e5)}
+    )
     distance_error: Any = param.Number(0.0, bounds=(0, 1e6), doc="The distance's error.", metadata={"unit": "pc"})
-    radius: Any = param.Number(1.0, bounds=(0.01, 1000), doc="The radius at f = 1.", metadata={"unit": "jupiterRad"})
+    radius: Any = param.Number(
+        None, bounds=(0.01, 1000), doc="The radius at f = 1; 1 if unset.", metadata={"unit": "jupiterRad"}
+    )
+    evolution: Any = param.Selector(
+        objects=[AUTO, "none", *TRACKS],
+        doc="The tracks of the prior. none (None) is uniform in Teff, log g and f, as is auto but under robust.",
+    )
+    model_error: Any = param.Selector(
+        objects=[AUTO, "empirical", "generic"],
+        doc="Of robust: empirical is from real dwarfs, and the default with the grid auto.",
+    )
     check_flux_scale: Any = param.Boolean(
         True, doc="The check that some brown dwarf could have this flux.", metadata={"flag": "--no-flux-check"}
     )
 
+    def __init__(self, **given: Any) -> None:
+        if given.get("parallax") is not None and (
+            parallax := settled(self.options()["parallax"], given.pop("parallax"))
+        ):
+            if given.get("distance") or given.get("distance_error") or len(parallax) > 2 or not parallax[0]:
+                raise InputError("Give either a distance, or a parallax above 0 with or without its error.")
+            given |= {"distance": 1000 / parallax[0], "distance_error": 1000 * sum(parallax[1:]) / parallax[0] ** 2}
+        super().__init__(**given)
+
     def check(self) -> None:
         super().check()
+        if self.model_error != AUTO and self.method != "robust":
+            raise InputError(f"Method {self.method} has no model error. Leave model_error out.")
         if self.distance is None and (given := self.needing_distance()):
             raise InputError(f"{given[0]} needs a distance, since only the shape is fitted without one. Give it.")
         if self.distance and self.distance_error > self.distance / 2:
@@ -90,13 +118,18 @@ class TransitRequest(Request):
             raise InputError("The direct retrieval has no velocities and no choice of species. Leave them unset.")
 
 
-def request_for(grids: Any, **options: Any) -> DwarfRequest | TransitRequest:
+def request_for(grids: Any = None, **options: Any) -> DwarfRequest | TransitRequest:
     """The kind of request that these grids take."""
+    grids = AUTO if grids is None else grids
+    if "evolution" in options and options["evolution"] is None and CCF not in listed(grids):
+        options["evolution"] = "none"
     names = {grid.lower() if isinstance(grid, str) else grid for grid in listed(grids)}
     declared = DwarfRequest.options() | TransitRequest.options()
     options = {name: value for name, value in options.items() if value is not None or name not in declared}
+    if AUTO in names and len(names) > 1:
+        raise InputError("auto is itself a pool of the bundled grids. Choose it alone, or name each grid.")
     if CCF not in names:
-        return DwarfRequest(grids=grids, **options)
+        return DwarfRequest(grids=AUTO if AUTO in names else grids, **options)
     if len(names) > 1:
         raise InputError("The CCF grid describes transits and cannot be pooled with another grid. Choose it alone.")
     return TransitRequest(grids=CCF, **options)

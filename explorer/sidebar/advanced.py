@@ -6,6 +6,7 @@ from typing import Any
 from hela.highres.setup import Conventions, Instrument, Planet
 from hela.options import help_of
 from hela.plots.labels import title_of
+from hela.request import DwarfRequest
 from hela.simulators.models.transit import LIMITS
 
 from ..parts.fields import Fields
@@ -26,7 +27,7 @@ _RESOLUTION = (
     "Wavelength / FWHM of your spectrum. Sharper models are blurred to it.",
     "from the file",
 )
-_RADIUS = "radius", "Radius (R_Jup)", "The radius at f = 1. The flux scales as f times its square.", "1"
+_RADIUS = "radius", "Radius (R_Jup)", "The radius at f = 1. Setting it or f gives the uniform prior.", "from evolution"
 _SWITCHES = {
     "emission": (
         "any_flux",
@@ -71,6 +72,9 @@ class Advanced:
         groups = {"Priors": [self._prior(name, default) for name, default in form.default_priors().items()]}
         if form.mode == "emission":
             groups["Object and instrument"] = [text(*_RADIUS), text(*_RESOLUTION)]
+            tracks = DwarfRequest.options()["evolution"]
+            choices = {choice: choice for choice in tracks.objects}
+            groups["Priors"].append(self._fields.choice("evolution", "Evolution", help_of(tracks), choices))
         if form.mode == "ccf":
             groups |= {kind.__name__: self._setup(kind) for kind in (Planet, Instrument, Conventions)}
         groups["Forest"] = [text(*each) for each in _FOREST]

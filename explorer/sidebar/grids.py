@@ -7,6 +7,7 @@ from hela.grids.download import fetch_grid
 from hela.grids.importing import Installed
 from hela.highres.setup import SELECTIONS
 from hela.plots.palette import series_colors
+from hela.request import AUTO
 
 from ..parts.markup import Markup
 from ..state.form import CCF, GridChoice
@@ -31,7 +32,7 @@ class GridList:
 
     def refresh(self) -> None:
         session, form = self._session, self._session.form
-        titles = ready_grids(session)
+        titles = ready_grids(session) | {AUTO: "Auto (any M, L or T dwarf)"}
         absent = [entry for entry in session.catalogue if not entry.ready]
         # A link or a saved result may name a grid that is not here. It is listed, so that it can be unticked.
         titles |= {

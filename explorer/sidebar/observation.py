@@ -50,7 +50,7 @@ class Observation:
         self._upload.receive = self._open
         self._reading = Markup(session, "reading", {"preview": lambda _: session.param.update(view="preview")})
         self._bands = [fields.text(band, f"{band} (mag)", _BAND_TIP.format(band)) for band in BANDS]
-        distance = fields.text("distance", "Distance (pc)", _DISTANCE_TIP, "shape only")
+        distance = fields.text("distance", "Distance (pc)", _DISTANCE_TIP, "estimate it")
         self._photometry = column(
             row(distance, self._bands[0], weight=None), row(*self._bands[1:], weight=None), weight=None, gap="12px"
         )

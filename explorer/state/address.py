@@ -10,7 +10,7 @@ from .subject import examples
 _KEYS = (
     *BANDS,
     *("distance", "resolution", "snr", "range", "method", "pooled", "species", "direct", "any_flux"),
-    *("radius", "trees", "simulations", "seed", "priors", "planet", "instrument", "conventions"),
+    *("radius", "evolution", "trees", "simulations", "seed", "priors", "planet", "instrument", "conventions"),
 )
 
 

@@ -13,12 +13,14 @@ from hela.export.recipe import Recipe
 from hela.grids.catalogue import grid_files, load_grid, load_named_grid
 from hela.grids.grid import Grid, Provenance
 from hela.grids.priors import resolve_priors
+from hela.grids.tracks import LIMITS
 from hela.highres.mock import KELT9B
 from hela.highres.setup import SELECTIONS
 from hela.progress import Progress, silent
-from hela.request import CCF, Request, request_for
+from hela.request import AUTO, CCF, Request, request_for
 from hela.settings import Settings
 from hela.simulators.assembly import build_simulator
+from hela.simulators.defaults import AUTO_GRIDS
 from hela.simulators.effects.dilution import Dilution
 from hela.simulators.models.transit import DEFAULTS
 from hela.simulators.parameter import label_of
@@ -34,11 +36,11 @@ SETUPS = ("planet", "instrument", "conventions")
 BLUE_MASK = (0.0, 1.2)
 
 GridChoice = str | Grid | Provenance
-"""A name in the catalogue, "ccf", an uploaded grid, or a saved result's grid that is not here. Never a path."""
+"""A name in the catalogue, "ccf", "auto", an uploaded grid, or a saved result's grid that is not here. Never a path."""
 
 
 def resolved(grid: GridChoice) -> Any:
-    if grid == CCF:
+    if grid in (CCF, AUTO):
         return grid
     return load_named_grid(grid) if isinstance(grid, str) else load_grid(grid)
 
@@ -109,12 +111,17 @@ class Form:
 
     def with_settings(self, settings: Settings) -> "Form":
         """The form that asks for `settings`."""
-        changes, kept = settings.changes(), (*BANDS, *COLUMNS, "wavelength_unit", "flux_unit", "snr", "resolution")
+        changes, kept = (
+            settings.changes(),
+            (*BANDS, *COLUMNS, "wavelength_unit", "flux_unit", "bad_flags", "snr", "resolution"),
+        )
         values = {key: self[key] for key in kept}
         for name in ("method", "distance", "radius", "trees", "simulations", "seed", "species"):
             values[name] = typed.written(changes.get(name, ""))
         for group in ("priors", *SETUPS):
             values |= {f"{group}.{name}": typed.written(value) for name, value in changes.get(group, {}).items()}
+        if changes.get("evolution") != ("mixed" if settings.method == "robust" else "none"):  # which auto comes to
+            values["evolution"] = changes.get("evolution", "")
         if "distance_error" in changes:
             values["distance"] += f" ± {typed.written(changes['distance_error'])}"
         values["range"] = typed.written(changes.get("wavelength_range", ""))
@@ -150,7 +157,7 @@ class Form:
                 self["resolution"] and typed.number(self["resolution"], "The resolving power"),
             )
             return {"resolution": given} if saved and given and given != saved.resolution else {}
-        reading: dict[str, Any] = {key: self[key] for key in ("wavelength_unit", "flux_unit") if self[key]}
+        reading: dict[str, Any] = {key: self[key] for key in ("wavelength_unit", "flux_unit", "bad_flags") if self[key]}
         if columns := [self[key] for key in COLUMNS if self[key]]:
             reading["columns"] = columns
         for key, what in (("snr", "The signal-to-noise ratio"), ("resolution", "The resolving power")):
@@ -187,7 +194,8 @@ class Form:
                 }
         else:
             given |= {
-                "radius": typed.number(self["radius"] or "1", "The radius"),
+                "radius": typed.number(self["radius"], "The radius") if self["radius"] else None,
+                "evolution": self["evolution"] or AUTO,
                 "check_flux_scale": not self["any_flux"],
             }
             if self["distance"]:
@@ -201,10 +209,14 @@ class Form:
         if self.mode != "emission":
             return dict(DEFAULTS) if self.mode == "ccf" else {}
         try:
-            priors = [resolve_priors(resolved(grid)) for grid in self.grids]
+            named = [each for grid in self.grids for each in (AUTO_GRIDS if grid == AUTO else [grid])]
+            priors = [resolve_priors(resolved(grid)) for grid in named]
         except InputError:  # a saved result opens without its grid, and training says what is missing
             return {}
-        return {name: ChainMap(*priors)[name] for own in priors for name in own} | dict(Dilution.defaults)
+        of_grids = {name: ChainMap(*priors)[name] for own in priors for name in own}
+        return (
+            of_grids | dict(Dilution.defaults) | {name: ends for name, ends in LIMITS.items() if name not in of_grids}
+        )
 
     def _group(self, group: str) -> dict[str, str]:
         return {key.partition(".")[2]: text for key, text in self.values.items() if key.startswith(f"{group}.")}

@@ -9,7 +9,7 @@ from hela.errors import InputError
 from hela.grids.catalogue import load_grid, read_uploaded_grid
 from hela.grids.grid import Grid, Provenance
 from hela.hdf5 import open_hdf5
-from hela.request import TransitRequest
+from hela.request import AUTO, TransitRequest
 from hela.retrieval import storage
 from hela.retrieval.retriever import Result, Retriever
 from hela.simulators.dataset import Dataset
@@ -65,12 +65,15 @@ def _spectrum_form(earlier: Form, file: SpectrumFile) -> Form:
         values[band] = typed.written(magnitude) + (f" ± {typed.written(error)}" if error else "")
     values["resolution"] = typed.written(file.hints.resolution or "")
     grids = (CCF,) if is_transit else earlier.grids if earlier.mode == "emission" else ()
-    return Form(Subject("file", file.name, file), grids or (default_grid(),)).filled(values)
+    is_chosen = grids and not (earlier.subject.is_example and grids == (default_grid(),))
+    return Form(Subject("file", file.name, file), grids if is_chosen else (AUTO,)).filled(values)
 
 
 def _saved_run(earlier: Form, name: str, work: Retriever | Result, uploaded: tuple[Grid, ...]) -> Run:
     retriever, result = (work.retriever, work) if isinstance(work, Result) else (work, None)
     grids = tuple(_found(each, uploaded) for each in retriever.simulator.model.grids)
+    if getattr(retriever.settings, "model_error", None) == "empirical":
+        grids = (AUTO,)
     if isinstance(retriever.simulator, Dataset):
         subject = Subject("saved", name, dataset=retriever.simulator)
         form = Form(replace(subject, observations=name, rows=result.data[None]) if result else subject)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from hela.progress import Progress
+from hela.request import AUTO
 from hela.retrieval.posterior import Posterior
 from hela.retrieval.retriever import Result
 from hela.retrieval.training import train_live
@@ -40,7 +41,8 @@ class Run:
         words = [changes[name] for name in ("method", "species") if name in changes]
         if "direct" in changes:
             words.append("direct")
-        return ", ".join([" + ".join(grid.title for grid in grids), *words])
+        models = "Auto" if self.plan.grids == (AUTO,) else " + ".join(grid.title for grid in grids)
+        return ", ".join([models, *words])
 
     @property
     def size(self) -> int:
@@ -83,5 +85,5 @@ def train(form: Form, plan: Plan, earlier: Sequence[Run], progress: Progress) ->
 
 def ready_to_draw(result: Result) -> Result:
     """Fill its caches here, off the page's thread."""
-    _ = result.band, result.validation
+    _ = result.band, result.best_fit, result.notes, result.posterior.mostly_prior, result.validation
     return result

@@ -5,22 +5,24 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from hela.batch.groups import Group
 from hela.batch.noise import NEGLIGIBLE, CatalogueNoise
 from hela.batch.target import Target, for_targets
-from hela.estimators.features import Features, Statistics, band_statistics, features_of
+from hela.estimators.features import Features, Statistics, spectrum_features
 from hela.progress import Progress, silent
 from hela.request import DwarfRequest
+from hela.retrieval.distance import with_distance
 from hela.retrieval.fit_check import LIBRARY, FitChecker
 from hela.retrieval.retriever import Retriever
 from hela.retrieval.training import train_on
 from hela.simulators.assembly import build_simulator
+from hela.simulators.instruments.spectrograph import rms
 from hela.spectra.resampling import pixel_edges
 from hela.spectra.spectrum import Spectrum
 
 CLASS_RATIO = 2.0  # objects whose conditions agree within about this factor are checked against the same simulations
-CONDITION_SHARE = 0.05  # each is repeated to this share of the features, or a tree would hardly ever be offered it
 MOST_EXAMPLES = 500
 LARGE_GROUP = 20
 _TYPICAL_FLUX = 1e-14  # W m-2 um-1 at the standard distance; it only sets the unit
@@ -39,7 +41,7 @@ class GroupForest:
         first = group.targets[0].spectrum
         request = for_targets(request, first.calibrated)
         if len(group.targets) == 1:
-            return cls(train_on(build_simulator(first, request), request, progress), np.nan, {})
+            return cls(train_on(build_simulator(first, request), None, progress), np.nan, {})
 
         examples, edges = group.targets[:MOST_EXAMPLES], pixel_edges(group.wavelength)
         errors = np.array([target.on_pixels(*edges)[1] for target in examples])
@@ -49,15 +51,17 @@ class GroupForest:
         coarsest = min(group.resolutions, default=None)  # everything is blurred to it
         plain: Any = build_simulator(Spectrum(*typical, calibrated=first.calibrated, resolution=coarsest), request)
         resolutions = np.array([target.spectrum.resolution or group.usual_resolution for target in examples])
-        noise = CatalogueNoise(plain.instrument, plain.noise.error, profiles, resolutions, np.empty((0, 2)))
+        noise = CatalogueNoise(
+            plain.instrument, plain.noise.error, profiles, resolutions, np.empty((0, 2)), plain.noise.zero_error
+        )
         conditions = np.array([_data_of(target, noise, group.usual_resolution)[-2:] for target in group.targets], float)
 
         count = plain.usual_simulations * (3 if len(group.targets) >= LARGE_GROUP else 1)
         shared, features = (
             replace(plain, noise=replace(noise, conditions=conditions), usual_simulations=count),
-            _features(plain),
+            _features(plain, np.median(conditions[:, 0]) * np.median(profiles, axis=0)),
         )
-        retriever, checkers = train_on(shared, request, progress, features), {}
+        retriever, checkers = train_on(shared, None, progress, features), {}
         for steps in sorted(set(map(_class_of, conditions))):
             progress("Preparing the fit check", 1)
             usual = NEGLIGIBLE * np.sqrt(CLASS_RATIO ** (2 * np.array(steps) + 0.2) - 1)
@@ -75,7 +79,12 @@ class GroupForest:
             result = replace(self.retriever, checker=self.checkers[_class_of(data[-2:])]).retrieve(data)
         else:
             result = self.retriever.retrieve(target.spectrum)
-        check, summary = result.fit_check, result.posterior.summary()
+        check, posterior, simulator = result.fit_check, result.posterior, self.retriever.simulator
+        if target.flux_error is not None:
+            own: Any = simulator.instrument
+            level = rms(target.on_pixels(own.sampling.lower, own.sampling.upper)[0], own.weights)[0]
+            posterior = with_distance(posterior, simulator, level, target.flux_error)
+        summary = posterior.summary()
         return {
             **{f"{name}_{key}": summary[name][key] for name in summary for key in ("median", "p16", "p84")},
             "outside": check.outside,
@@ -83,6 +92,7 @@ class GroupForest:
             "regions": ", ".join(check.regions),
             "edges": ", ".join(check.edges),
             "beside_hole": check.beside_hole,
+            "mostly_prior": ", ".join(posterior.mostly_prior),
             "warnings": " ".join(check.messages),
         }
 
@@ -94,15 +104,21 @@ def _data_of(target: Target, noise: CatalogueNoise, usual_resolution: float) -> 
     )
 
 
-def _features(plain: Any) -> Features:
-    """Those of one object, with the conditions repeated. The fit check holds no one object's absolute errors."""
-    usual, size = features_of(plain), len(plain.noise.error)
-    spectral = np.delete(np.arange(len(usual.forest) * size + size + 2), [size, size + 1])
-    conditions = [size] if plain.instrument.is_shape else [size, size + 1]
-    columns = np.r_[spectral, np.repeat(conditions, np.ceil(CONDITION_SHARE * len(spectral)))]
-    steps, regions = band_statistics(plain.axis.values, 1e-12 * plain.instrument.error)
-    statistics = Statistics([{"step": "select", "columns": np.arange(size)}, *steps], regions)
-    return Features([*usual.forest, {"step": "select", "columns": columns}], np.arange(len(columns)), [], statistics)
+def _features(plain: Any, relative_error: np.ndarray) -> Features:
+    """They hold no one object's absolute errors, and so treat bright and faint alike. The conditions pass through."""
+    size = len(relative_error)
+    usual: Any = spectrum_features(plain, np.zeros(size), relative_error)
+    spectral = {"step": "select", "columns": np.arange(size)}
+    (binning, shape), conditions = usual.smooth, np.diag(1 / NEGLIGIBLE)[:, : 1 if plain.instrument.is_shape else 2]
+    smooth = [binning | {"matrix": np.float32(block_diag(binning["matrix"], conditions))}, shape]
+    statistics = Statistics([spectral, *usual.statistics.steps], usual.statistics.regions)
+    return replace(
+        usual,
+        smooth=smooth,
+        statistics=statistics,
+        bands=([spectral, *usual.bands[0]], usual.bands[1]),
+        n_conditions=conditions.shape[1],
+    )
 
 
 def _class_of(conditions: np.ndarray) -> tuple[int, ...]:

@@ -28,6 +28,7 @@ class CatalogueNoise(Noise):
     profiles: np.ndarray  # (examples, points): the objects' errors, each over its median
     resolutions: np.ndarray  # (examples,), or NaN if none is known
     conditions: np.ndarray  # (objects, 2)
+    zero_error: float
     scatter: float = 0.3  # in ln, of the simulations' conditions about the objects'
     blurs: dict[int, sparse.csr_array] = field(default_factory=dict)
 
@@ -35,7 +36,11 @@ class CatalogueNoise(Noise):
         level, scale_error = self._draw_conditions(len(signal), rng).T
         data = signal * np.exp(scale_error * rng.standard_normal(len(signal)))[:, None].astype(np.float32)
         error, example = level * (data @ self.instrument.weights), rng.integers(len(self.profiles), size=len(data))
-        noise = unit_noise(rng, data.shape, tails) * self.profiles[example] * error[:, None].astype(np.float32)
+        noise = (
+            unit_noise(rng, data.shape, tails, self.zero_error)
+            * self.profiles[example]
+            * error[:, None].astype(np.float32)
+        )
         steps = _steps(self.resolutions[example])
         for step in np.unique(steps).tolist():
             data[steps == step] += (self._blur(step) @ noise[steps == step].T).T

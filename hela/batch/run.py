@@ -21,11 +21,10 @@ from hela.batch.target import Target, content_of, for_targets, read_target
 from hela.batch.workers import Task, Workers, itself, workers
 from hela.errors import InputError
 from hela.files import product_version
-from hela.grids.catalogue import load_grids
-from hela.options import listed
 from hela.progress import Progress, silent
 from hela.request import DwarfRequest, request_for
 from hela.simulators.assembly import build_simulator
+from hela.simulators.defaults import resolved
 from hela.simulators.effects.dilution import STANDARD_DISTANCE
 from hela.spectra.spectrum import Spectrum
 from hela.threads import chunks
@@ -48,7 +47,7 @@ class _Setup:
 
 def retrieve_catalogue(
     catalogue: str | Path,
-    grids: Any,
+    grids: Any = None,
     *,
     out: str | Path | None = None,
     scheduler: str | None = None,
@@ -104,9 +103,10 @@ def retrieve_catalogue(
 def _checked_setup(grids: Any, options: Mapping[str, Any], reading: Mapping[str, Any]) -> _Setup:
     if not isinstance(request_for(grids), DwarfRequest):
         raise InputError("A catalogue takes brown-dwarf grids. Retrieve each transit with hela retrieve --grid ccf.")
-    if options.get("distance") or options.get("distance_error") or reading.get("magnitudes"):
+    if options.get("distance") or options.get("parallax") or options.get("distance_error") or reading.get("magnitudes"):
         raise InputError("Distances and magnitudes belong to each object. Give them as columns of the catalogue.")
-    request: Any = request_for(load_grids(listed(grids)), **{**options, "distance": STANDARD_DISTANCE})
+    asked: Any = request_for(grids, **{**options, "distance": STANDARD_DISTANCE})
+    request = resolved(asked)
     # A mistake in the priors should stop the run now, not fail every row later.
     modelled = request.grids[0].wavelength
     flat = Spectrum(np.geomspace(modelled[0], modelled[-1], 500), *np.ones((2, 500)))

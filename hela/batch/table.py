@@ -11,8 +11,8 @@ from hela.files import atomic_write
 from hela.spectra.cells import is_number
 
 FIRST = ("name", "file", "status", "reason", "fitted", "forest")
-LAST = ("outside", "p_value", "regions", "edges", "beside_hole", "warnings", "notes")
-_TEXT = ["name", "file", "status", "reason", "fitted", "regions", "edges", "warnings", "notes"]
+LAST = ("outside", "p_value", "regions", "edges", "beside_hole", "mostly_prior", "warnings", "notes")
+_TEXT = ["name", "file", "status", "reason", "fitted", "regions", "edges", "mostly_prior", "warnings", "notes"]
 
 
 def table_of(rows: Sequence[Mapping[str, Any]], extras: Sequence[Mapping[str, str]]) -> pd.DataFrame:
@@ -21,7 +21,8 @@ def table_of(rows: Sequence[Mapping[str, Any]], extras: Sequence[Mapping[str, st
     table = pd.DataFrame(rows, columns=[*FIRST, *(name for name in names if name not in FIRST + LAST), *LAST])
     table[_TEXT] = table[_TEXT].astype(object).fillna("")
     table = table.astype({"forest": "Int64", "outside": "boolean", "beside_hole": "boolean", "p_value": float})
-    return table.join(pd.DataFrame(extras, index=table.index).fillna(""), rsuffix=" (catalogue)")
+    copied = pd.DataFrame(extras, index=table.index).fillna("")
+    return table.join(copied.rename(columns={name: f"{name} (catalogue)" for name in table.columns}))
 
 
 def is_our_table(path: Path) -> bool:

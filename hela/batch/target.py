@@ -26,12 +26,14 @@ class Target:
     spectrum: Spectrum
     """As seen from STANDARD_DISTANCE, whose error is part of `calibration_error`; or uncalibrated, to fit the shape."""
     masks: tuple[Span, ...] = ()  # those that covered any of its pixels
+    flux_error: float | None = None  # fractional, where a shape is in W m-2 um-1 and so can give a distance
 
     @cached_property
     def fingerprint(self) -> str:
         """Of everything in it that a result depends on."""
         spectrum = self.spectrum
-        return f"{spectrum.fingerprint[:32]}-{spectrum.calibrated}-{spectrum.calibration_error}-{spectrum.resolution}"
+        scale = f"{spectrum.calibrated}-{spectrum.calibration_error}-{self.flux_error}"
+        return f"{spectrum.fingerprint[:32]}-{scale}-{spectrum.resolution}"
 
     @cached_property
     def edges(self) -> tuple[np.ndarray, np.ndarray]:
@@ -72,7 +74,7 @@ def read_target(row: int, entry: Entry, content: bytes, request: DwarfRequest, r
         request = request.by_shape()
     masks = tuple(mask for mask in request.masks if covers_a_pixel(mask, spectrum.wavelength))
     own = Spectrograph.of(spectrum, request.replace(masks=masks))
-    unit = own.unit * (own.distance / STANDARD_DISTANCE) ** 2 if own.distance else 1
+    unit = own.unit * (own.distance / STANDARD_DISTANCE) ** 2 if own.distance else own.unit
     reduced = Spectrum(
         *(own.sampling.centres, unit * own.flux, unit * own.error),
         calibrated=not own.is_shape,
@@ -81,7 +83,7 @@ def read_target(row: int, entry: Entry, content: bytes, request: DwarfRequest, r
         name=spectrum.name,
         notes=(*entry.notes, *spectrum.notes, *own.notes),
     )
-    return Target(row, reduced, masks)
+    return Target(row, reduced, masks, spectrum.calibration_error if spectrum.calibrated else None)
 
 
 def for_targets(request: DwarfRequest, calibrated: bool) -> DwarfRequest:

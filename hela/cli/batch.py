@@ -15,7 +15,7 @@ from hela.request import DwarfRequest
 
 @click.command("batch")
 @click.argument("catalogue")
-@request_flags(DwarfRequest, without=("distance", "distance_error"))
+@request_flags(DwarfRequest, without=("distance", "distance_error", "parallax"))
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The CSV table to write.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster whose scheduler is here.")
 @spectrum_options
@@ -31,7 +31,13 @@ def command(catalogue: str, grids: tuple[str, ...], out: Path, scheduler: str | 
     with progress_bar() as progress, warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: click.echo(f"Note: {message}", err=True)
         table = retrieve_catalogue(
-            catalogue, grids, out=out, scheduler=scheduler, reading=reading, progress=progress, **given_options(options)
+            catalogue,
+            grids or None,
+            out=out,
+            scheduler=scheduler,
+            reading=reading,
+            progress=progress,
+            **given_options(options),
         )
     done = table[table["status"] == "ok"]
     if done.empty:

@@ -35,10 +35,14 @@ def given_options(values: dict[str, Any]) -> dict[str, Any]:
         given["distance"], error = parse_measurement(given["distance"], "The distance")
         if error is not None and given.setdefault("distance_error", error) != error:
             raise InputError("The distance's error is given twice. Give it once.")
+    if "parallax" in given:
+        given["parallax"] = [each for each in parse_measurement(given["parallax"], "The parallax") if each is not None]
     return given
 
 
 def _form(option: Any) -> dict[str, Any]:
+    if option.name in ("distance", "parallax"):
+        return {"metavar": f"{option.metadata['unit'].upper()}[:ERROR]"}
     match option:
         case param.Boolean():
             return {"flag_value": not option.default}
@@ -52,7 +56,7 @@ def _form(option: Any) -> dict[str, Any]:
             return {"metavar": "NAME=VALUE", "multiple": True, "callback": _assignments}
         case param.Selector():
             return {"metavar": "NAME"}
-    return {"metavar": "PC[:ERROR]" if option.name == "distance" else "NUMBER"}
+    return {"metavar": "NUMBER"}
 
 
 def _pair(text: str) -> list[str]:

@@ -11,7 +11,7 @@ from hela.cli.spectrum_options import READING_KEYS, spectrum_from, spectrum_opti
 from hela.cli.terminal import progress_bar
 from hela.errors import InputError
 from hela.progress import Progress
-from hela.request import DwarfRequest, TransitRequest, request_for
+from hela.request import AUTO, DwarfRequest, TransitRequest, request_for
 from hela.settings import ESTIMATORS
 
 
@@ -35,10 +35,10 @@ def command(
 ) -> None:
     """Infer the atmosphere behind a spectrum."""
     reading, options = {key: values.pop(key) for key in READING_KEYS}, given_options(values)
-    if ("grids" in options) == bool(saved):
-        raise click.UsageError("Give either --grid NAME (see `hela grids list`) or --retriever FILE.")
-    if saved and (separately or options.keys() - {"distance", "distance_error"}):
-        raise click.UsageError("A saved retriever takes only the object's distance. To change a setting, use --grid.")
+    if saved and (separately or options.keys() - {"distance", "distance_error", "parallax"}):
+        raise click.UsageError(
+            "A saved retriever takes only the object's distance. To change a setting, leave --retriever out."
+        )
 
     from hela.baselines import prepare
     from hela.estimators.kinds import why_unavailable
@@ -88,11 +88,14 @@ def _train(file: str, reading: dict[str, Any], options: dict[str, Any], separate
     from hela.grids.catalogue import load_grids
     from hela.retrieval.training import train_on
     from hela.simulators.assembly import build_simulator, narrowed
+    from hela.simulators.defaults import AUTO_GRIDS
 
     selections = options.pop("species", ())
     requests: list[Any] = [request_for(**options, species=name) for name in dict.fromkeys(selections or [None])]
     if separately and isinstance(whole := requests[0], DwarfRequest):
-        requests = [narrowed(whole, [grid]) for grid in load_grids(whole.grids)]
+        requests = [
+            narrowed(whole, [grid]) for grid in load_grids(AUTO_GRIDS if whole.grids == [AUTO] else whole.grids)
+        ]
         for request in requests:
             for name in whole.priors.keys() - request.priors.keys():
                 click.echo(f"Note: {request.grids[0].label} has no {name}, so that prior is for the others.", err=True)
@@ -100,7 +103,7 @@ def _train(file: str, reading: dict[str, Any], options: dict[str, Any], separate
     for request in requests:
         simulator = build_simulator(spectrum, request, progress)
         label = "+".join(grid.name for grid in simulator.model.grids) + (f"-{request.species}" if selections else "")
-        results[label] = train_on(simulator, request, progress).retrieve(spectrum, progress)
+        results[label] = train_on(simulator, None, progress).retrieve(spectrum, progress)
     return results
 
 
@@ -119,5 +122,7 @@ def _as_text(result: Any) -> str:
         median, upper, lower = rounded(**figures)
         interval = f"+{upper} -{lower} " if len(result.posterior.weights) > 1 else ""
         score = f"R2 {summary['r2'][name]:.3f}" if name in summary["r2"] else ""
+        score += "  mostly prior" * (name in summary["mostly_prior"])
         lines.append(f"  {label_of(name):13}{median:>8} {interval + unit_of(name):24}{score}".rstrip())
+    lines.append(f"  Best model: reduced chi-square {result.best_fit.reduced_chi_square:.3g}, without model error")
     return "\n".join([*lines, f"  Fit check: {'outside' if result.fit_check.outside else 'inside'} the simulations"])

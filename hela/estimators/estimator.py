@@ -14,6 +14,7 @@ from hela.simulators.simulator import Simulations, Simulator
 from hela.threads import serial_blas
 
 ONE_SIGMA = (0.16, 0.5, 0.84)
+Samples = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +34,7 @@ class Estimator(ABC):
         """The estimator. One that is usable before it is finished yields previews, from `time.monotonic()` that on."""
 
     @abstractmethod
-    def samples(
-        self, simulator: Simulator, data: np.ndarray, progress: Progress
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def samples(self, simulator: Simulator, data: np.ndarray, progress: Progress) -> Iterator[Samples]:
         """For each data vector of `data` (n, points), posterior samples (samples, parameters) and their weights."""
 
     def estimates(

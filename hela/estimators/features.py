@@ -16,7 +16,8 @@ from hela.simulators.noise import CorrelatedNoise, ProportionalNoise, leading_fi
 from hela.simulators.simulator import Simulator
 from hela.spectra.resampling import averaging_matrix
 
-BINS = 48
+BINS, FINE_BINS, IMPORTANCE_BINS = 48, 160, 80
+LINEAR_BELOW = 0.2  # of a spectrum's rms
 TROUGHS = (0.95, 1.14, 1.40, 1.87, 2.6, 3.4, 4.4, 5.5, 8.0, 12.0, 20.0)  # um: the bands that part a dwarf's peaks
 _PROBED_VELOCITIES = np.array([-9, -3, 3, 9])  # so far apart that real noise is independent too
 
@@ -34,6 +35,8 @@ class Features:
     point_of: np.ndarray | None  # the point that each of the forest's features belongs to; None if they are whitened
     smooth: Steps  # a form on which the parameters depend about linearly, for learned summaries and networks
     statistics: Statistics
+    bands: tuple[Steps, np.ndarray] | None = None  # a spectrum in bins, for importances, and each point's bin
+    n_conditions: int = 0  # the columns that end `smooth` and say how the data were taken
 
 
 def features_of(simulator: Simulator) -> Features:
@@ -44,12 +47,7 @@ def features_of(simulator: Simulator) -> Features:
         standardised, statistics = column_steps(simulator.training.data)
         return Features([], points, standardised, statistics)
     if isinstance(instrument, Spectrograph):
-        statistics = band_statistics(instrument.axis.values, instrument.error)
-        if instrument.is_shape or isinstance(noise, ProportionalNoise):
-            return Features([], points, compressed, statistics)
-        return Features(
-            [{"step": "append_shape", "weights": instrument.weights}], np.tile(points, 2), compressed, statistics
-        )
+        return spectrum_features(simulator, instrument.error, np.zeros(len(points)))
     if isinstance(noise, CorrelatedNoise):
         whitened = [{"step": "project", "matrix": noise.whitening}]
         return Features(
@@ -62,6 +60,33 @@ def features_of(simulator: Simulator) -> Features:
         return Features([], points, [], probe_statistics(instrument.species, noise.error))
     middle = simulator.signal(simulator.prior.bounds.mean(axis=0)[None])[0]
     return Features([], points, compressed, pixel_statistics(simulator.model.table.components, middle, noise.error))  # type: ignore[attr-defined]
+
+
+def spectrum_features(simulator: Any, error: np.ndarray, relative_error: np.ndarray) -> Features:
+    """For noise of `error` (points,), or of `relative_error` times a spectrum's rms where that varies with it."""
+    instrument, points = simulator.instrument, np.arange(len(error))
+    coarse = _binning(instrument.error, IMPORTANCE_BINS)
+    forest, point_of, banded = [], points, [{"step": "project", "matrix": coarse}]
+    if not instrument.is_shape and not isinstance(simulator.noise, ProportionalNoise):
+        forest, point_of = [{"step": "append_shape", "weights": instrument.weights}], np.tile(points, 2)
+        banded.append({"step": "append_shape", "weights": instrument.weights @ (coarse > 0)})
+    smooth: Steps = [{"step": "asinh", "scale": simulator.noise.error}]
+    if simulator.has_model_error:  # which then hides all that is fine or faint
+        fine = _binning(instrument.error, FINE_BINS)
+        floor, share = (3 * np.sqrt(each**2 @ fine**2) for each in (error, relative_error))
+        arrays = {"weights": instrument.weights @ (fine > 0), "share": np.hypot(share, LINEAR_BELOW), "floor": floor}
+        smooth = [
+            {"step": "project", "matrix": fine},
+            {"step": "log_shape"} | {name: np.float32(each) for name, each in arrays.items()},
+        ]
+    statistics = band_statistics(instrument.axis.values, error if error.any() else 1e-12 * instrument.error)
+    return Features(forest, point_of, smooth, statistics, (banded, _bin_of(len(points), IMPORTANCE_BINS)))
+
+
+def _binning(error: np.ndarray, bins: int) -> np.ndarray:
+    """(points, bins). A point that is noisier than most counts for less."""
+    weights = 1 / (error**2 + np.median(error) ** 2)
+    return averaging_matrix(weights, _bin_of(len(error), bins), np.arange(len(error))).T.toarray().astype(np.float32)
 
 
 def band_statistics(wavelength: np.ndarray, error: np.ndarray) -> Statistics:
@@ -124,5 +149,5 @@ def _species_filters(noise: CorrelatedNoise, species: tuple[str, ...]) -> list[n
     return filters
 
 
-def _bin_of(count: int) -> np.ndarray:
-    return np.arange(count) * min(BINS, count) // count
+def _bin_of(count: int, bins: int = BINS) -> np.ndarray:
+    return np.arange(count) * min(bins, count) // count

@@ -4,22 +4,25 @@ import copy
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import Self
+from functools import cache, partial
+from typing import Any, Self
 
 import numpy as np
 
-from hela.estimators.estimator import ONE_SIGMA, Estimator, Training, weighted_quantiles
+from hela.estimators.adjustment import Adjustment, logarithms
+from hela.estimators.estimator import Estimator, Samples, Training
+from hela.estimators.importances import importances_of, importances_of_points
 from hela.estimators.steps import Steps, transform
 from hela.estimators.summaries import estimate_step, regression_steps
 from hela.forest import Forest
-from hela.progress import Progress, silent
+from hela.progress import Progress
 from hela.settings import Settings
-from hela.simulators.methods import METHODS
-from hela.simulators.simulator import Simulations, Simulator
+from hela.simulators.methods import METHODS, ON_SUMMARIES, Growth
+from hela.simulators.simulator import Simulator
+from hela.threads import chunks, map_in_threads
 
-SET_ASIDE = (0.3, 0.1)
-"""The shares of the simulations that fit the summaries and calibrate the widths. The forest grows on the rest."""
+CALIBRATION_SHARE = 0.1  # of the simulations, to set the widths on
+RESAMPLED = 250  # neighbours that stand for each of many mocks' posteriors
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,79 +30,95 @@ class ForestEstimator(Estimator):
     steps: Steps
     forest: Forest
     importances: np.ndarray  # (parameters + 1, points): each point's share of the variance removed; jointly last
-    summaries: np.ndarray | None = None  # (rows, parameters) of the training rows, where it grew on summaries
-    width_factors: np.ndarray | None = None  # (parameters,) on the adjusted samples' distances from their mean
+    adjustment: Adjustment | None = None  # where it grew on summaries
 
     @classmethod
     def fit(cls, training: Training, first_preview: float) -> Iterator[Self]:
-        simulator, rows, features, rng = training.simulator, training.simulations, training.features, training.rng
-        method, steps, point_of, started = (
-            METHODS[training.settings.method],
-            features.forest,
-            features.point_of,
-            time.monotonic(),
-        )
-        if method.summarise:
-            cuts = (np.cumsum(SET_ASIDE) * len(rows)).astype(int)
-            fitting, calibration, rows = (rows[each] for each in np.split(rng.permutation(len(rows)), cuts))
-            steps, point_of = _summary_steps(training, fitting), None
-        if point_of is None:
+        rows, features, started = training.simulations, training.features, time.monotonic()
+        growth, steps, outputs = growth_of(training.simulator, training.settings), features.forest, rows.parameters
+        has_own_importances = features.point_of is not None and not growth.summarise
+        if not has_own_importances:
             training.progress("Measuring importances", 0)
-            importances = _importances_of_points(rows, rng)
-        inputs = transform(steps, rows.data)
-        forest = Forest(
-            number_of_trees(simulator, training.settings),
-            min_samples_leaf=method.min_samples_leaf,
-            min_impurity_decrease=method.min_impurity_decrease,
-            equal_trees=method.equal_trees,
-            random_state=training.settings.seed,
-        )
-        next_preview = first_preview
-        for grown in forest.grow(inputs, rows.parameters):
-            training.progress("Growing trees", grown / forest.n_estimators)
-            if grown < forest.n_estimators and (time.monotonic() < next_preview or grown >= 0.7 * forest.n_estimators):
+            importances = importances_of_points(rows, features, training.rng)
+        if growth.summarise:
+            order, count = training.rng.permutation(len(rows)), round(CALIBRATION_SHARE * len(rows))
+            is_logarithmic = np.isin(training.simulator.names, ("teff", "f")) & (training.simulator.prior.bounds[0] > 0)
+            steps, summaries, outputs = _summarise(training, order[count:], is_logarithmic)
+            inputs, mocks = summaries[order[count:]], (summaries[order[:count]], rows.parameters[order[:count]])
+            adjustment = Adjustment(inputs, is_logarithmic, np.ones(len(is_logarithmic)))
+        else:
+            inputs = transform(steps, rows.data)
+
+        settings = {
+            name: getattr(growth, name) for name in ("min_samples_leaf", "min_impurity_decrease", "equal_trees")
+        }
+        forest, next_preview = Forest(growth.trees, random_state=training.settings.seed, **settings), first_preview
+        if growth.summarise:
+            forest.set_params(max_features=0.6)
+        for grown in forest.grow(inputs, outputs):
+            training.progress("Growing trees", grown / growth.trees)
+            if grown < growth.trees and (time.monotonic() < next_preview or grown >= 0.7 * growth.trees):
                 continue
             next_preview = 2 * time.monotonic() - started + 1
             forest.trees_  # noqa: B018 (joins the trees once for both the forest and its copy)
-            if point_of is not None:
-                importances = np.array([np.bincount(point_of, shares) for shares in _importances(forest)])
+            if has_own_importances:
+                importances = importances_of(forest, features.point_of)
             estimator = cls(steps, copy.copy(forest), importances)
-            yield estimator._calibrated(simulator, inputs, calibration) if method.summarise else estimator
+            yield estimator._calibrated(adjustment, training.simulator, *mocks) if growth.summarise else estimator
 
-    def samples(
-        self, simulator: Simulator, data: np.ndarray, progress: Progress
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def samples(self, simulator: Simulator, data: np.ndarray, progress: Progress) -> Iterator[Samples]:
         inputs = transform(self.steps, data)
         for own, (rows, weights) in zip(inputs, self.forest.posterior_weights(inputs), strict=True):
-            theta = self.forest.outputs_[rows]
-            if self.summaries is not None:
-                theta = _adjusted(theta, weights, self.summaries[rows] - own)
-                mean = weights @ theta
-                theta = _reflected(mean + (theta - mean) * self.width_factors, *simulator.prior.bounds)
-            yield theta, weights
+            if self.adjustment is None:
+                yield self.forest.outputs_[rows], weights
+                continue
+            moved = self.adjustment.moved(self.forest.outputs_, rows[None], weights[None], own[None])[0]
+            theta = self.adjustment.within(moved, simulator.prior.bounds)
+            # Far from every simulation all may be moved out of the prior, and are then left where they were.
+            if weights @ (admitted := simulator.prior.admits(theta)) < 0.1:
+                unmoved = self.forest.outputs_[rows, : theta.shape[1]]
+                yield self.adjustment.within(unmoved, simulator.prior.bounds), weights
+            else:
+                yield theta[admitted], weights[admitted] / (weights @ admitted)
 
-    def estimates(
-        self, simulator: Simulator, data: np.ndarray, levels: np.ndarray, progress: Progress
-    ) -> tuple[np.ndarray, np.ndarray]:
-        if self.summaries is not None:
-            return super().estimates(simulator, data, levels, progress)
+    def estimates(self, simulator: Simulator, data: np.ndarray, levels: np.ndarray, progress: Progress) -> Samples:
         inputs = transform(self.steps, data)
-        return self.forest.predict(inputs), self.forest.predict_quantiles(inputs, levels)
+        if self.adjustment is None:
+            return self.forest.predict(inputs), self.forest.predict_quantiles(inputs, levels)
+        theta = self.adjustment.within(self._moved(self.adjustment, inputs), simulator.prior.bounds)
+        return theta.mean(axis=1), np.sort(theta.mT)[..., (levels * RESAMPLED).astype(int)]
 
-    def _calibrated(self, simulator: Simulator, summaries: np.ndarray, mocks: Simulations) -> Self:
-        """Curvature that the adjustment leaves widens a posterior. The factors make 68% intervals hold 68%."""
-        loose, truth = replace(self, summaries=summaries, width_factors=np.ones(summaries.shape[1])), mocks.parameters
-        posteriors = loose.samples(simulator, mocks.data, silent)
-        figures = [
-            (weights @ theta, *weighted_quantiles(theta, weights, ONE_SIGMA[::2])) for theta, weights in posteriors
-        ]
-        mean, low, high = np.moveaxis(np.array(figures), 1, 0)
-        reach = np.maximum(np.where(truth > mean, high - mean, mean - low), 1e-12)
-        return replace(loose, width_factors=np.clip(np.quantile(np.abs(truth - mean) / reach, 0.68, axis=0), 0.25, 4))
+    def _moved(self, adjustment: Adjustment, summaries: np.ndarray) -> np.ndarray:
+        """(n, RESAMPLED, parameters) with equal weights, which lets many posteriors be adjusted at once."""
+        levels = (np.arange(RESAMPLED) + 0.5) / RESAMPLED
+        neighbours = np.array(
+            [
+                rows[np.searchsorted(weights.cumsum(), levels)]
+                for rows, weights in self.forest.posterior_weights(summaries)
+            ]
+        )
+        even = np.full((1, RESAMPLED), 1 / RESAMPLED)
+
+        def move(some: slice) -> np.ndarray:
+            return adjustment.moved(self.forest.outputs_, neighbours[some], even, summaries[some])
+
+        return np.concatenate(map_in_threads(move, chunks(len(summaries), 100)))
+
+    def _calibrated(self, loose: Adjustment, simulator: Simulator, summaries: np.ndarray, truth: np.ndarray) -> Self:
+        """With the factors at which the 68% intervals of these mocks hold 68% of their `truth`."""
+        moved = self._moved(loose, summaries)
+        mean, ordered = moved.mean(axis=1), np.sort(moved.mT)
+        low, high = ordered[..., int(0.16 * RESAMPLED)], ordered[..., int(0.84 * RESAMPLED)]
+        offset = logarithms(truth, loose.is_logarithmic) - mean
+        reach = np.maximum(np.where(offset > 0, high - mean, mean - low), 1e-12)
+        factors = np.clip(np.quantile(np.abs(offset) / reach, 0.68, axis=0), 0.25, 4)
+        return replace(self, adjustment=replace(loose, width_factors=factors))
 
 
-def number_of_trees(simulator: Simulator, settings: Settings) -> int:
-    return settings.trees or min(METHODS[settings.method].trees, simulator.most_usual_trees)
+def growth_of(simulator: Simulator, settings: Settings) -> Growth:
+    """Summaries would sharpen a real object's posterior beyond belief, unless the simulations hold model error."""
+    growth = ON_SUMMARIES if simulator.has_model_error else METHODS[settings.method].growth
+    return replace(growth, trees=settings.trees or min(growth.trees, simulator.most_usual_trees))
 
 
 @cache
@@ -109,34 +128,25 @@ def compile_forest() -> None:
     Forest(1).fit(X, X).predict_quantiles(X, [0.5])
 
 
-def _summary_steps(training: Training, fitting: Simulations) -> Steps:
-    steps, simulator = training.features.smooth, training.simulator
-    if training.features.point_of is None:
-        step = estimate_step(
-            lambda theta: transform(training.features.smooth, simulator.signal(theta)), simulator.prior.bounds
-        )
-        steps = [*steps, step]
-    return [*steps, *regression_steps(transform(steps, fitting.data), fitting.parameters)]
-
-
-def _adjusted(theta: np.ndarray, weights: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """Regression adjustment (Beaumont et al. 2002), by the `offsets` of the samples' summaries from the data's."""
-    root = np.sqrt(weights)[:, None]
-    slopes = np.linalg.lstsq(root * np.column_stack([offsets, np.ones(len(theta))]), root * theta)[0][:-1]
-    return theta - offsets @ slopes
-
-
-def _reflected(theta: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """Mirrored back into the prior. Clipping alone would pile samples up on its ends."""
-    return np.clip(np.where(theta < low, 2 * low - theta, np.where(theta > high, 2 * high - theta, theta)), low, high)
-
-
-def _importances(forest: Forest) -> np.ndarray:
-    return np.vstack([forest.parameter_importances_, forest.feature_importances_])
-
-
-def _importances_of_points(rows: Simulations, rng: np.random.Generator) -> np.ndarray:
-    """A forest on summaries cannot tell which points matter, so a small one on the points themselves does."""
-    some = rows[np.sort(rng.permutation(len(rows))[:5000])]
-    forest = Forest(96, min_samples_leaf=5, min_impurity_decrease=0.01, random_state=rng.integers(2**31))
-    return _importances(forest.fit(some.data, some.parameters))
+def _summarise(
+    training: Training, fitted: np.ndarray, is_logarithmic: np.ndarray
+) -> tuple[Steps, np.ndarray, np.ndarray]:
+    """The steps, every simulation's summaries, and the forest's outputs for the `fitted` rows."""
+    features, simulator = training.features, training.simulator
+    steps: Any = features.smooth
+    if features.point_of is None:
+        whitened_model = lambda theta: transform(features.smooth, simulator.signal(theta))  # noqa: E731
+        steps = [*steps, estimate_step(whitened_model, simulator.prior.bounds)]
+    theta, inputs = training.simulations.parameters, transform(steps, training.simulations.data)
+    outputs = logarithms(theta, is_logarithmic)
+    if getattr(simulator.request, "model_error", None) == "generic":
+        # Another grid differs in ways that no generic error has. Fitted to rougher spectra, summaries ignore those.
+        some = fitted[: len(fitted) // 3]
+        rough = transform(steps, simulator.roughened().run(theta[some], training.rng).data)
+        regression, _ = regression_steps(rough, outputs[some], np.arange(len(some)), features.n_conditions)
+        blocks = [inputs[rows] for rows in chunks(len(inputs), 1024)]
+        summaries = np.concatenate(map_in_threads(partial(transform, regression), blocks))
+    else:
+        regression, summaries = regression_steps(inputs, outputs, fitted, features.n_conditions)
+    # A forest splits only where its outputs differ, so it must be given the conditions as outputs too.
+    return [*steps, *regression], summaries, np.hstack([outputs, summaries[:, outputs.shape[1] :]])[fitted]

@@ -9,8 +9,9 @@ from dynesty import NestedSampler
 from dynesty.internal_samplers import InternalSampler, SamplerReturn
 
 from hela.errors import InputError
-from hela.estimators.estimator import Estimator, Training
+from hela.estimators.estimator import Estimator, Samples, Training
 from hela.progress import Progress
+from hela.simulators.priors.uniform import UniformPrior
 from hela.simulators.simulator import Simulator
 from hela.threads import serial_blas
 
@@ -34,15 +35,14 @@ class NestedSampling(Estimator):
     def fit(cls, training: Training, first_preview: float) -> Iterator[Self]:
         yield cls(training.settings.seed, training.settings.live_points or LIVE_POINTS)
 
-    def samples(
-        self, simulator: Simulator, data: np.ndarray, progress: Progress
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def samples(self, simulator: Simulator, data: np.ndarray, progress: Progress) -> Iterator[Samples]:
         for vector, rng in zip(data, np.random.default_rng(self.seed).spawn(len(data)), strict=True):
             yield self._run(simulator, vector, rng, progress)
 
     @serial_blas()
     def _run(self, simulator: Simulator, data: np.ndarray, rng: np.random.Generator, progress: Progress) -> Any:
-        low, span = simulator.prior.bounds[0], np.ptp(simulator.prior.bounds, axis=0)
+        prior = simulator.prior
+        low, span = prior.bounds[0], np.ptp(prior.bounds, axis=0)
         finished, proposed = 0.0, 0
 
         def evaluate(unit: np.ndarray) -> np.ndarray:
@@ -50,9 +50,14 @@ class NestedSampling(Estimator):
             progress("Nested sampling", finished)
             if (proposed := proposed + _BATCH) > MOST_PROPOSALS:
                 raise InputError("Nested sampling did not converge. Fix a parameter, or narrow the priors.")
-            return simulator.log_likelihood(low + span * unit, data) if len(unit) else np.empty(0)
+            theta = low + span * unit
+            if not len(theta):
+                return np.empty(0)
+            # The box is sampled, so the prior's density joins the likelihood.
+            log_prior = np.where(prior.admits(theta), prior.log_density(theta), -1e30)
+            return simulator.log_likelihood(theta, data) + log_prior
 
-        live = (simulator.prior.draw(self.live_points, rng) - low) / span
+        live = (UniformPrior.of(None, prior).draw(self.live_points, rng) - low) / span
         sampler = NestedSampler(
             lambda unit: evaluate(unit[None])[0],
             lambda unit: unit,

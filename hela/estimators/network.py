@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from hela.estimators.estimator import Estimator, Training
+from hela.estimators.estimator import Estimator, Samples, Training
 from hela.estimators.steps import Steps, transform
 from hela.progress import Progress
 from hela.settings import ESTIMATORS
@@ -67,9 +67,7 @@ class Network(Estimator):
                     mean = [so_far + each / averaged for so_far, each in zip(mean, layers, strict=True)]
         yield cls([*training.features.smooth, *scaling], settings.seed, dropout, mean, output_scale)
 
-    def samples(
-        self, simulator: Simulator, data: np.ndarray, progress: Progress
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def samples(self, simulator: Simulator, data: np.ndarray, progress: Progress) -> Iterator[Samples]:
         passes, rng = PASSES if self.dropout else 1, np.random.default_rng(self.seed)
         weights, biases = self.layers[: len(HIDDEN) + 1], self.layers[len(HIDDEN) + 1 :]
         for signal in transform(self.steps, data).astype(np.float32)[:, None]:

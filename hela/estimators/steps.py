@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from hela.simulators.instruments.spectrograph import rms
@@ -40,9 +39,28 @@ def _shape_and_level(data: np.ndarray, floor: np.ndarray) -> np.ndarray:
     return np.column_stack([np.arcsinh(data / np.hypot(level, floor)), np.log(level)])
 
 
+def _log_shape(data: np.ndarray, weights: np.ndarray, share: np.ndarray, floor: np.ndarray) -> np.ndarray:
+    """The shape, linear below a `share` of the rms and below `floor`; then the brightness, and any further columns."""
+    flux = data[:, : len(weights)]
+    level = rms(flux, weights)
+    return np.hstack(
+        [
+            np.arcsinh(flux / np.sqrt((share * level) ** 2 + floor**2)),
+            np.log(level),
+            np.arcsinh(data[:, len(weights) :]),
+        ]
+    )
+
+
 def _radial_basis(data: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     """A constant, the data, and a multiquadric about each landmark."""
-    return np.column_stack([np.ones(len(data)), data, np.sqrt(cdist(data, landmarks, "sqeuclidean") + 0.1)])
+    design = np.ones((len(data), 1 + data.shape[1] + len(landmarks)))
+    design[:, 1 : -len(landmarks)] = data
+    squared = data @ (-2 * landmarks.T)
+    squared += (data**2).sum(axis=1, keepdims=True, dtype=float)
+    squared += (landmarks**2).sum(axis=1) + 0.1
+    np.sqrt(squared, out=design[:, -len(landmarks) :])
+    return design
 
 
 def _estimate(data: np.ndarray, anchors: np.ndarray, models: np.ndarray, gains: np.ndarray) -> np.ndarray:
@@ -62,6 +80,7 @@ _FUNCTIONS: dict[str, Callable[..., np.ndarray]] = {
     "asinh": lambda data, scale: np.arcsinh(data / scale.astype(np.float32)),
     "append_shape": _append_shape,
     "shape_and_level": _shape_and_level,
+    "log_shape": _log_shape,
     "radial_basis": _radial_basis,
     "estimate": _estimate,
 }

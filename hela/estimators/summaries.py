@@ -4,30 +4,51 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from hela.estimators.steps import Steps, transform
+from hela.threads import chunks, map_in_threads
 
-COMPONENTS = 16
+COMPONENTS = 32
 LANDMARKS = 400
 ANCHORS = 2048
+RIDGE = 1e-6
 
 
-def regression_steps(inputs: np.ndarray, theta: np.ndarray) -> Steps:
-    """A radial-basis regression of `theta` on the leading principal components of `inputs`."""
-    from sklearn.decomposition import PCA
+def regression_steps(
+    inputs: np.ndarray, theta: np.ndarray, fitted: np.ndarray, n_conditions: int
+) -> tuple[Steps, np.ndarray]:
+    """A radial-basis regression of `theta` on the leading principal components of `inputs`, and its estimates.
 
-    pca = PCA(min(COMPONENTS, *inputs.shape), svd_solver="randomized", random_state=0).fit(inputs)
+    It is fitted to the rows `fitted`. The last `n_conditions` inputs are passed through, after the estimates.
+    """
+    size = inputs.shape[1] - n_conditions
+    centre, centred = inputs.mean(axis=0), (inputs - inputs.mean(axis=0))[fitted[:5000], :size].astype(float)
+    variances, directions = (
+        each[..., : -COMPONENTS - 1 : -1] for each in np.linalg.eigh(centred.T @ centred / len(centred))
+    )
     # Halfway to whitening: the first component alone would set all distances, and full whitening lets noise in.
-    spread = np.sqrt(np.maximum(pca.explained_variance_, 1e-12 * pca.explained_variance_[0]), dtype=float)
+    spread = np.sqrt(np.maximum(variances, 1e-12 * variances[0]))
+    basis = block_diag(directions / np.sqrt(spread * spread.sum()), 0.01 * np.eye(n_conditions))
     steps: list[dict[str, Any]] = [
-        {"step": "standardise", "centre": pca.mean_, "spread": 1},
-        {"step": "project", "matrix": pca.components_.T / np.sqrt(spread * spread.sum())},
+        {"step": "standardise", "centre": centre, "spread": 1},
+        {"step": "project", "matrix": np.float32(basis)},
     ]
-    components = transform(steps, inputs)
-    steps.append({"step": "radial_basis", "landmarks": components[: min(LANDMARKS, len(inputs) // 10)]})
-    design = transform(steps[-1:], components)
-    slopes = np.linalg.solve(design.T @ design + 1e-6 * np.eye(design.shape[1]), design.T @ theta)
-    return [*steps, {"step": "project", "matrix": slopes}]
+    components = transform(steps, inputs).astype(float)
+    steps.append({"step": "radial_basis", "landmarks": components[fitted[: min(LANDMARKS, len(fitted) // 10)]]})
+    is_fitted = np.isin(np.arange(len(inputs)), fitted)
+
+    def normal_equations(rows: slice) -> tuple[np.ndarray, np.ndarray]:
+        design = transform(steps[-1:], components[rows])
+        own = np.hstack([design, theta[rows]])[is_fitted[rows]]
+        return design, own.T @ own
+
+    designs, products = zip(*map_in_threads(normal_equations, chunks(len(inputs), 1024)), strict=True)
+    total, terms = np.sum(products, axis=0), designs[0].shape[1]
+    slopes = np.linalg.solve(total[:terms, :terms] + RIDGE * np.eye(terms), total[:terms, terms:])
+    passed = np.eye(terms)[:, 1 + len(spread) : 1 + len(spread) + n_conditions]
+    steps.append({"step": "project", "matrix": np.hstack([slopes, passed])})
+    return steps, np.concatenate([transform(steps[-1:], design) for design in designs])
 
 
 def estimate_step(whitened_model: Callable[[np.ndarray], np.ndarray], bounds: np.ndarray) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from hela.files import product_version
 from hela.grids.grid import Grid
+from hela.grids.tracks import CITATION as TRACKS_CITATION
 from hela.highres.mock import KELT9B
 from hela.options import flag_of
 from hela.request import Request
@@ -80,6 +81,8 @@ def citations(results: Mapping[str, Result]) -> str:
         else "On model grids: Oreshenko et al. 2020, AJ 159, 6",
         *(f"Models, {title}: {source.citation or 'no citation was given'}" for title, source in sources.items()),
     ]
+    if any(getattr(each.retriever.settings, "evolution", "none") != "none" for each in results.values()):
+        lines.append(f"Evolutionary tracks: {TRACKS_CITATION}")
     return "".join(" ".join(line.split()) + "\n" for line in lines)
 
 

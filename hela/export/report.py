@@ -12,8 +12,10 @@ from hela.export.recipe import Recipe, citations, command_line, python_script
 from hela.files import product_version
 from hela.plots.labels import interval_of, title_of
 from hela.retrieval.retriever import Result
+from hela.simulators.parameter import label_of
 
 _templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True)
+_templates.filters["label_of"] = label_of
 
 
 def html_report(results: Mapping[str, Result], recipe: Recipe | None = None) -> str:

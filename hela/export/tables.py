@@ -8,6 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from hela.estimators.estimator import ONE_SIGMA
 from hela.plots.labels import title_of, typeset
 from hela.retrieval.posterior import Posterior
 from hela.retrieval.retriever import Result
@@ -49,14 +50,20 @@ def as_cell(text: str) -> str:
 
 
 def latex_table(results: Mapping[str, Result]) -> str:
-    """A column a result: medians with their 68% intervals, and the fit check."""
-    summaries = [result.posterior.summary() for result in results.values()]
+    """A column a result: medians with their 68% intervals, and the fit check. Its warnings stand under the table."""
+    posteriors = [result.posterior for result in results.values()]
     rows = [["Parameter", *map(_escaped, results)]]
-    for name in dict.fromkeys(name for summary in summaries for name in summary):
-        rows.append([_escaped(title_of(name)), *(_cell(**each[name]) if name in each else "--" for each in summaries)])
+    for name in dict.fromkeys(name for posterior in posteriors for name in posterior.samples):
+        rows.append([_escaped(title_of(name)), *(_cell(posterior, name) for posterior in posteriors)])
+    rows.append([r"Reduced $\chi^2$", *(f"{each.best_fit.reduced_chi_square:.1f}" for each in results.values())])
     rows.append(["Fit check", *("outside" if each.fit_check.outside else "inside" for each in results.values())])
     head, *body = (" & ".join(row) + r" \\" for row in rows)
     lines = [f"\\begin{{tabular}}{{l{'c' * len(results)}}}", r"\hline", head, r"\hline", *body, r"\hline"]
+    remarks = [r"$^\dagger$Mostly prior."] if any(posterior.mostly_prior for posterior in posteriors) else []
+    remarks += [_escaped(f"{label}: {text}") for label, each in results.items() for text in each.fit_check.messages]
+    lines += [
+        f"\\multicolumn{{{len(results) + 1}}}{{p{{0.9\\linewidth}}}}{{\\footnotesize {text}}} \\\\" for text in remarks
+    ]
     return "\n".join([r"% Posterior medians with 16th and 84th percentiles", *lines, r"\end{tabular}", ""])
 
 
@@ -69,8 +76,12 @@ def summary_json(results: Mapping[str, Result], others: Others | None = None) ->
     return json.dumps(summaries[0] if len(summaries) == 1 else {"results": summaries}, indent=2) + "\n"
 
 
-def _cell(median: float, p16: float, p84: float) -> str:
-    return ("${}^{{+{}}}_{{-{}}}$" if p84 > p16 else "${}$").format(*rounded(median, p16, p84))
+def _cell(posterior: Posterior, name: str) -> str:
+    if name not in posterior.samples:
+        return "--"
+    p16, median, p84 = posterior.quantile(name, ONE_SIGMA)
+    text = ("${}^{{+{}}}_{{-{}}}$" if p84 > p16 else "${}$").format(*rounded(median, p16, p84))
+    return text + r"$^\dagger$" * (name in posterior.mostly_prior)
 
 
 def _escaped(text: str) -> str:

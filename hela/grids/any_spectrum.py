@@ -9,7 +9,7 @@ import threading
 from hela.errors import InputError
 from hela.grids.native import Columns
 from hela.spectra import hints
-from hela.spectra.contents import read_contents
+from hela.spectra.formats import read_contents
 from hela.spectra.questions import MissingOptionError
 from hela.spectra.roles import find_roles
 from hela.spectra.units import flux_factor, is_flux, is_spectral, parse_unit, to_microns

@@ -41,6 +41,11 @@ def within(name: str, prior: Constraint, low: float, high: float, owner: str, *,
     raise InputError(f"{owner} spans {name} = {low:g} to {high:g}, and so has {asked}. Change the prior or the grids.")
 
 
+def cut_note(name: str, asked: Any, cut: Any) -> str:
+    before, after = (f"{low:g} to {high:g}" for low, high in (asked, cut))
+    return f"The range of {name}, {before}, was cut to {after}, where there are models."
+
+
 def _default(name: str, nodes: np.ndarray) -> Constraint:
     if name in FREE_BY_DEFAULT:
         return nodes[0], nodes[-1]

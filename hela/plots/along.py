@@ -7,6 +7,7 @@ import numpy as np
 from hela.plots.marks import Area, Mark, Scale, Span, box, joined, padded
 from hela.plots.palette import MUTED
 from hela.simulators.parts import Axis
+from hela.spectra.resampling import pixel_edges
 
 MOST_DRAWN = 3000
 """Longer lines are thinned to about this many points in view."""
@@ -48,6 +49,18 @@ def thinned(x: np.ndarray, y: np.ndarray, window: Span | None = None) -> tuple[n
         kept += [offsets + blocks.argmin(axis=1), offsets + blocks.argmax(axis=1), np.arange(first + whole, last)]
     rows = np.unique(np.concatenate(kept))
     return x[rows], y[rows]
+
+
+def pixel_line(wavelength: np.ndarray, flux: np.ndarray, gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Broken at the wavelengths of `gaps`."""
+    at = np.searchsorted(wavelength, gaps)
+    return np.insert(wavelength, at, np.nan), np.insert(flux, at, np.nan)
+
+
+def gaps_in(wavelength: np.ndarray) -> np.ndarray:
+    """The middles of the stretches where several pixels are missing."""
+    lower, upper = pixel_edges(wavelength)
+    return ((lower[1:] + upper[:-1]) / 2)[lower[1:] - upper[:-1] > 1.5 * (upper - lower)[1:]]
 
 
 def scale_of(axis: Axis, extent: Span | None = None, window: Span | None = None) -> Scale:

@@ -6,8 +6,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from hela.plots.along import MOST_DRAWN, backdrop, between, broken, masked, scale_of, thinned
+from hela.plots.along import MOST_DRAWN, backdrop, between, broken, gaps_in, masked, pixel_line, scale_of, thinned
 from hela.plots.chart import Chart
+from hela.plots.labels import number
 from hela.plots.marks import Area, Dots, Line, Mark, Scale, Span, Text, padded
 from hela.plots.palette import HIGHLIGHT, INK, MUTED, series_colors
 from hela.request import Request
@@ -15,6 +16,7 @@ from hela.retrieval.retriever import Result
 from hela.simulators.instruments.spectrograph import Spectrograph
 from hela.simulators.parameter import power_of_ten
 from hela.simulators.simulator import Simulator
+from hela.spectra.outliers import is_hot
 from hela.spectra.spectrum import Spectrum
 
 Results = Result | Mapping[str, Result]
@@ -45,7 +47,7 @@ def fit(
     window: Span | None = None,
     colors: Mapping[str, str] | None = None,
 ) -> Chart:
-    """The data with their errors, under each posterior's median model and its 68% and 95% bands.
+    """The data with their errors, under each posterior's best model and the 68% and 95% bands of its models.
 
     `selected` are rows of the first posterior whose models are drawn. `masking` replaces the result's own masks.
     """
@@ -53,7 +55,8 @@ def fit(
     first, colors = next(iter(results.values())), colors or result_colors(results)
     simulator, settings = first.retriever.simulator, masking or first.retriever.simulator.request or Request()
     axis, marks, legend = simulator.axis, list[Mark](), [("Data ± 1σ", INK)]
-    reach = [first.data, first.band[[0, 4]].ravel()]
+    error = simulator.noise.error  # a noisy edge may run out of the plot
+    reach = [first.data[error <= 3 * np.median(error)], first.band[[0, 4]].ravel()]
     if "species" in axis.details:
         reach += list(span := _grid_span(simulator))
         marks.append(Area(*between(axis, *span), color=MUTED, alpha=0.18))
@@ -63,8 +66,8 @@ def fit(
         if result is first:
             marks.append(Area(*between(own, band[0], band[4]), color=color, alpha=0.15))
         marks.append(Area(*between(own, band[1], band[3]), color=color, alpha=0.3 if result is first else 0.18))
-        marks.append(Line(*broken(own, band[2]), color=color, width=1.4))
-        legend.insert(1, (label, color))
+        marks.append(Line(*broken(own, result.best_fit.model * factor), color=color, width=1.4))
+        legend.insert(1, (f"{label}, χ²/ν = {number(result.best_fit.reduced_chi_square, '.3g')}", color))
     if selected is not None and len(selected):
         count = min(len(selected), max(30_000 // len(axis.values), 3), 24)
         models = first.models(selected[np.linspace(0, len(selected) - 1, count).astype(int)])
@@ -98,14 +101,14 @@ def residuals(
     window: Span | None = None,
     colors: Mapping[str, str] | None = None,
 ) -> Chart:
-    """The data less each posterior's median model, in units of the data's errors."""
+    """The data less each posterior's best model, in units of the data's errors."""
     results = labelled(results)
     first, colors = next(iter(results.values())), colors or result_colors(results)
     simulator, settings = first.retriever.simulator, masking or first.retriever.simulator.request or Request()
     marks, limit = list[Mark](), 3.0
     for label, (result, _) in reversed(_comparable(results).items()):
         own = result.retriever.simulator
-        left = np.nan_to_num((result.data - result.band[2]) / own.noise.error)
+        left = np.nan_to_num((result.data - result.best_fit.model) / own.noise.error)
         limit = max(limit, 1.1 * np.abs(left).max())
         marks.append(Line(*broken(own.axis, left), color=colors[label], width=1))
     tick = float(f"{0.55 * limit:.1g}")
@@ -121,7 +124,8 @@ def observed(
     spectrum: Spectrum, *, quantity: str = "Flux", masking: Request | None = None, window: Span | None = None
 ) -> Chart:
     """A spectrum as it was read. Where pixels are too many to tell apart, their means are drawn over them."""
-    low, high = np.quantile(spectrum.flux[:: len(spectrum) // 20_000 + 1], [0.0005, 0.9995])
+    stride, gaps = len(spectrum) // 20_000 + 1, gaps_in(spectrum.wavelength)
+    low, high = np.quantile(_sound(spectrum.flux[::stride], spectrum.error[::stride]), [0.0005, 0.9995])
     power = int(np.floor(np.log10(max(abs(low), abs(high)) or 1)))
     power = power if abs(power) > 2 else 0
     unit = f"{power_of_ten(10.0**power) if power else ''} {'W m⁻² µm⁻¹' if spectrum.calibrated else ''}".strip()
@@ -131,12 +135,12 @@ def observed(
     wavelength, flux = thinned(spectrum.wavelength, spectrum.flux, window)
     start, stop = np.searchsorted(spectrum.wavelength, window) if window else (0, len(spectrum))
     if stop - start > MOST_DRAWN:
-        marks.append(Line(wavelength, flux / 10.0**power, color=MUTED, alpha=0.35, width=1))
+        marks.append(Line(*pixel_line(wavelength, flux / 10.0**power, gaps), color=MUTED, alpha=0.35, width=1))
         firsts = np.arange(0, len(spectrum), (stop - start) * 3 // MOST_DRAWN)
         counts = np.diff(firsts, append=len(spectrum))
         means = (np.add.reduceat(column, firsts) / counts for column in (spectrum.wavelength, spectrum.flux))
         wavelength, flux = thinned(next(means), next(means), window)
-    return Chart([*marks, Line(wavelength, flux / 10.0**power, width=1)], x, y, (760, 240))
+    return Chart([*marks, Line(*pixel_line(wavelength, flux / 10.0**power, gaps), width=1)], x, y, (760, 240))
 
 
 def extent(simulator: Simulator, spectrum: Spectrum | None) -> Span | None:
@@ -159,9 +163,13 @@ def _over_data(
     axis, under, over, values = simulator.axis, list[Mark](), list[Mark](), np.hstack(reach)
     low, high = np.nanmin(values), np.nanmax(values)
     if spectrum is not None and isinstance(own := simulator.instrument, Spectrograph):
-        wavelength, flux = thinned(spectrum.vacuum_wavelength, spectrum.flux * (own.recalibration / own.unit), window)
-        high = np.clip(np.quantile(flux, 0.995), high, 1.5 * abs(high))
-        under.append(Line(wavelength, flux, color=MUTED, alpha=0.55, width=0.8))
+        wavelength, flux = spectrum.vacuum_wavelength, spectrum.flux * (own.recalibration / own.unit)
+        high = np.clip(np.quantile(flux[spectrum.is_sound], 0.995), high, 1.5 * abs(high))
+        under.append(
+            Line(
+                *pixel_line(*thinned(wavelength, flux, window), gaps_in(wavelength)), color=MUTED, alpha=0.55, width=0.8
+            )
+        )
     if data is not None:
         under.append(Area(*between(axis, data - simulator.noise.error, data + simulator.noise.error), alpha=0.16))
         over.append(Line(*broken(axis, data), width=0.9))
@@ -170,6 +178,11 @@ def _over_data(
     x, y = scale_of(axis, extent(simulator, spectrum), window), Scale(axis.data_label, *padded(low, high, share=0.07))
     shade = backdrop(axis, x, y, settings.wavelength_range, settings.masks)
     return Chart([*shade, *under, *marks, *over], x, y, (760, 280), legend)
+
+
+def _sound(flux: np.ndarray, error: np.ndarray) -> np.ndarray:
+    """The fluxes that a plot must reach: not those of hot pixels or of a noisy edge."""
+    return flux[(error <= 10 * np.median(error)) & ~is_hot(flux, error)]
 
 
 def _comparable(results: Mapping[str, Result]) -> dict[str, tuple[Result, float]]:

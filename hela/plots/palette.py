@@ -16,6 +16,7 @@ _GRIDS = {
     "sonora-diamondback": "#d55e00",
     "sonora-cholla": "#8a6fd1",
     "atmo2020pp": "#45a9e2",
+    **dict.fromkeys(("auto", "bt-settl+sonora-diamondback+atmo2020pp"), "#999933"),
 }
 _SPARE = ("#2b83c6", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#8a6fd1", "#999933")
 _PARAMETER_COLORS = ("#cc6677", "#44aa99", "#8a6fd1", "#aaa233", "#6699cc", "#aa4499", "#ee8866", "#558855")

@@ -1,6 +1,7 @@
 """The corner plot."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from contourpy import contour_generator
@@ -10,7 +11,7 @@ from hela.estimators.estimator import ONE_SIGMA, weighted_quantiles
 from hela.plots.chart import Chart, tiled
 from hela.plots.labels import interval_of, number, shortened, title_of
 from hela.plots.marks import Area, Dots, Line, Mark, Scale, Size, Text, joined, padded
-from hela.plots.palette import HIGHLIGHT, INK, series_colors
+from hela.plots.palette import HIGHLIGHT, INK, MUTED, series_colors
 from hela.plots.tiles import BOTTOM, LEFT, Tile, steps
 from hela.retrieval.posterior import Posterior
 from hela.simulators.parameter import label_of
@@ -54,6 +55,8 @@ def corner(
             tiles.append(tile)
             marks += tile.frame(x_labels=row == count - 1, y_labels=column == 0 < row)
             shown = {label: each for label, each in labelled.items() if {across, up} <= set(each.samples)}
+            if row == column and across in first.prior_samples:
+                marks += _prior(tile, first)
             for label, posterior in reversed(shown.items()):
                 draw = _estimate if len(posterior.weights) == 1 else _contours if row > column else _histogram
                 marks += draw(tile, posterior, colors[label], posterior is first)
@@ -69,9 +72,11 @@ def corner(
                     marks.append(
                         tile.title(text, line=line, may_overhang=True, color=color, size=11 if width > 100 else 9)
                     )
-                marks.append(tile.title(label_of(across), line=len(lines)))
+                marks.append(tile.title(label_of(across) + " †" * (across in first.mostly_prior), line=len(lines)))
 
     key = [(label, colors[label]) for label in labelled if label] + [("True value", HIGHLIGHT)] * bool(truth)
+    if first.prior_samples:
+        key.append(("Prior († mostly prior)" if set(names) & set(first.mostly_prior) else "Prior", MUTED))
     room = max(size[0] - LEFT - width - 40, size[0] / 3)
     for line, (label, color) in enumerate(key):
         level = size[1] - 12 - 15 * line
@@ -144,10 +149,12 @@ def _contours(tile: Tile, posterior: Posterior, color: str, is_first: bool) -> l
     centres = np.r_[0, (np.arange(_CELLS) + 0.5) / _CELLS, 1]
     # A rim of zeros closes the contours that run into the panel's edge.
     tracer = contour_generator(tile.left + tile.width * centres, tile.bottom + tile.height * centres, np.pad(cells, 1))
+    ends = {each.name: (each.low, each.high) for each in posterior.parameters}
+    walls = tile.at(*(ends.get(name, (-np.inf, np.inf)) for name in tile.key))  # other posteriors may reach farther
     marks: list[Mark] = []
     for share, level in zip(CONTOURS, levels, strict=True):
-        loops = tracer.lines(level)
-        outline = [joined(loop[:, axis] for loop in loops) for axis in (0, 1)]  # type: ignore[call-overload]
+        loops: Any = tracer.lines(level)
+        outline = [np.clip(joined(loop[:, axis] for loop in loops), *walls[axis]) for axis in (0, 1)]
         alpha = (0.32 if share == CONTOURS[1] else 0.16) * (1 if is_first else 0.5)
         marks += [Area(*outline, color=color, alpha=alpha), Line(*outline, color=color, width=1.2)]
     return marks
@@ -177,6 +184,15 @@ def _histogram(tile: Tile, posterior: Posterior, color: str, is_first: bool) -> 
             Line(*tile.at(median, [0, 2]), color=color, width=1.2, dash="dashed"),
         ]
     return marks
+
+
+def _prior(tile: Tile, posterior: Posterior) -> list[Mark]:
+    """Its shape within the panel, at half height."""
+    name, edges = tile.key[0], np.linspace(tile.x.low, tile.x.high, 25)
+    drawn, centres = posterior.prior_samples[name], (edges[1:] + edges[:-1]) / 2
+    counts = np.histogram(drawn, edges)[0]
+    heights = ndimage.gaussian_filter1d(counts.astype(float), np.clip(60 / np.sqrt(counts.sum() + 1), 1, 6))
+    return [Line(*tile.at(centres, 0.5 * heights / (heights.max() or 1)), color=MUTED, width=1.4, dash="dashed")]
 
 
 def _selection(tile: Tile, posterior: Posterior, rows: np.ndarray) -> list[Mark]:

@@ -15,6 +15,7 @@ from hela.retrieval.retriever import Retriever
 from hela.retrieval.training import train_on
 from hela.retrieval.validation import Validation
 from hela.simulators.assembly import dwarf_simulator, narrowed
+from hela.simulators.defaults import resolved
 from hela.simulators.instruments.spectrograph import Spectrograph
 from hela.simulators.simulator import Simulations, Simulator
 from hela.spectra.spectrum import Spectrum, require_spectrum
@@ -54,27 +55,27 @@ def compare_live(
     if not 10 <= mocks <= 100_000:
         raise InputError(f"The number of mocks must be from 10 to 100,000, not {mocks}.")
     pools = [listed(entry) for entry in listed(train)]
-    request = request_for([grid for grids in (*pools, listed(test)) for grid in grids], **options)
+    request = request_for([grid for grids in (*pools, listed(test)) for grid in grids], **{"evolution": None} | options)
     if not isinstance(request, DwarfRequest):
         raise InputError("The CCF grid has no other grid to be compared with. Choose brown-dwarf grids.")
     if request.method == "paper" and request.distance:
         request = request.replace(priors={"f": 1.0} | request.priors)  # the published comparison has no f
-    request = request.replace(grids=load_grids(request.grids))
+    request = resolved(request)
     named = {grid.checksum: grid for grid in request.grids}
     instrument = Spectrograph.of(require_spectrum(like), request)  # its points suit every grid
 
     def request_on(choices: list[Any]) -> DwarfRequest:
         return narrowed(request, load_grids(named[load_grid(choice).checksum] for choice in choices))
 
-    exact = [request_on([grid]).replace(method="ideal") for grid in load_grids(listed(test))]
+    exact = [request_on([grid]).replace(method="ideal", model_error=None) for grid in load_grids(listed(test))]
     testers, found_any = [dwarf_simulator(each, instrument) for each in exact], False
     for index, pool in enumerate(pools):
-        simulator = dwarf_simulator(own := request_on(pool), instrument)
+        simulator = dwarf_simulator(request_on(pool), instrument)
         name = "+".join(grid.name for grid in simulator.model.grids)
         overlaps = [(tester, found) for tester in testers if (found := _mocks(simulator, tester, mocks, request.seed))]
         if overlaps:
             found_any = True
-            retriever = train_on(simulator, own, _share_of(progress, name, index, len(pools)))
+            retriever = train_on(simulator, None, _share_of(progress, name, index, len(pools)))
         for tester, found in overlaps:
             validation = retriever.validate(found).only(tester.names)
             yield Comparison(name, tester.model.grids[0].name, retriever, found, validation)

@@ -9,6 +9,7 @@ from hela.estimators.estimator import ONE_SIGMA
 from hela.estimators.features import Statistics
 from hela.estimators.steps import transform
 from hela.retrieval.posterior import Posterior
+from hela.simulators.instruments.spectrograph import Spectrograph
 from hela.simulators.parameter import label_of
 from hela.simulators.simulator import Simulator
 from hela.threads import chunks, map_in_threads
@@ -23,6 +24,8 @@ PILED_UP = 0.18
 NEAR_EDGE = 0.15
 """The median must also be this near, as a share of the range. A wide posterior only leans on an edge."""
 BESIDE_HOLE = 0.2
+DISAGREEMENT = 1.7
+"""The least factor in brightness that is pointed out. Two equal dwarfs give 2."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,10 @@ class FitChecker:
             places = ", ".join(f"{name} ({'above' if up > 0 else 'below'} them)" for name, up in regions.items())
             where = f" at {places}" if places else ""
             messages.append(f"The data lie outside the simulations{where}. Do not trust the posterior.")
+            if isinstance(simulator.instrument, Spectrograph):
+                messages[0] += _remedy(list(self.statistics.regions), scores[1:])
+        if getattr(simulator.request, "evolution", "none") != "none" and not simulator.instrument.is_shape:
+            messages += self._against_evolution(data)
 
         edges = _edges(posterior)
         for name, (side, end) in edges.items():
@@ -77,6 +84,22 @@ class FitChecker:
         """(n,) for many data vectors."""
         scores, _, usual = self._scores(data)
         return scores.max(axis=1) > np.quantile(usual, 1 - FALSE_ALARMS)
+
+    def _against_evolution(self, data: np.ndarray) -> list[str]:
+        """The brightness, which is the last statistic, beside that of the simulations that are nearest in shape."""
+        (own,), shapes = transform(self.statistics.steps, data[None]), self.library[:, :-1]
+        nearest = np.argsort(((shapes - np.float32(own[:-1])) ** 2).sum(axis=1))[:BEST]
+        low, usual, high = np.quantile(self.library[nearest, -1], ONE_SIGMA)
+        excess = own[-1] - usual
+        if abs(excess) < max(np.log(DISAGREEMENT), 2.5 * min(usual - low, high - usual)):
+            return []
+        side, causes = "brighter", "an unresolved binary, youth, or too large a distance"
+        if excess < 0:
+            side, causes = "fainter", "extinction, thick clouds, low metallicity, or too small a distance"
+        return [
+            f"The spectrum and evolution disagree: it is {np.exp(abs(excess)):.1f} times {side} than is usual for its "
+            f"shape. Likely causes are {causes}."
+        ]
 
     def _scores(self, data: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """How unusual the data are (n, 1 + regions), the regions' offsets, and each held-out row's worst score."""
@@ -112,6 +135,15 @@ class FitChecker:
 
         signed = np.concatenate(map_in_threads(measure, chunks(len(statistics), 128)))
         return np.abs(signed), signed[:, 1:, 1]
+
+
+def _remedy(regions: list[str], scores: np.ndarray) -> str:
+    if len(regions) < 2:
+        return " Try another grid."
+    worst = regions[scores.argmax()]
+    low, high = map(float, worst.split()[0].split("-"))
+    mask = f"{low - 0.005:.3f}:{high + 0.005:.3f}"  # the name is rounded
+    return f" The worst band is {worst}: if it is faulty, mask {mask}. If not, try another grid."
 
 
 def _standardised(own: np.ndarray, best: np.ndarray) -> np.ndarray:

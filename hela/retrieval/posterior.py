@@ -1,6 +1,7 @@
 """Weighted samples, whichever method made them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +10,8 @@ from hela.errors import InputError
 from hela.estimators.estimator import ONE_SIGMA, weighted_quantiles
 from hela.simulators.parameter import Parameter
 from hela.simulators.simulator import Simulator
+
+MOSTLY_PRIOR = 0.45  # of the prior within the 68% interval. Data that say nothing would leave 0.68
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,13 +22,24 @@ class Posterior:
     """A column for each free parameter, and then for each derived quantity."""
     weights: np.ndarray
     """They sum to 1."""
+    prior_samples: dict[str, np.ndarray] = field(default_factory=dict)
+    """The same columns for draws from the prior, of equal weight."""
 
     @classmethod
     def of(cls, simulator: Simulator, theta: np.ndarray, weights: np.ndarray) -> "Posterior":
         """From samples `theta` (n, parameters) of the simulator's parameters."""
-        samples = dict(zip(simulator.names, theta.T, strict=True))
-        derived = {name: column for name, column in simulator.derived(theta).items() if name not in samples}
-        return cls(simulator.prior.parameters, samples | derived, weights / weights.sum())
+        columns = simulator.columns(theta)
+        return cls(simulator.prior.parameters, columns, weights / weights.sum(), simulator.prior_samples)
+
+    @cached_property
+    def mostly_prior(self) -> tuple[str, ...]:
+        """The columns that the data have hardly narrowed."""
+        names = []
+        for name, drawn in self.prior_samples.items():
+            low, _, high = self.quantile(name, ONE_SIGMA)
+            if ((drawn >= low) & (drawn <= high)).mean() > MOSTLY_PRIOR:
+                names.append(name)
+        return tuple(names)
 
     @property
     def theta(self) -> np.ndarray:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from hela.estimators.adjustment import Adjustment
 from hela.estimators.features import Statistics
 from hela.estimators.kinds import estimator_class
 from hela.estimators.steps import require_known
@@ -40,12 +41,12 @@ _CORRELATOR = "species wavelength medium resolution pixel_error error data finge
 _SPECTRUM = "name wavelength flux error calibrated calibration_error resolution medium notes"
 _FOREST = "n_estimators max_features min_samples_leaf min_impurity_decrease bootstrap equal_trees random_state"
 _NETWORK = "steps seed dropout layers output_scale"
-_ESTIMATORS = {"forest": "steps importances summaries width_factors", "nested": "seed live_points"}
+_ESTIMATORS = {"forest": "steps importances", "nested": "seed live_points"}
 
 
 def describe_retriever(retriever: Any) -> Document:
     settings, model, checker = retriever.settings, retriever.simulator.model, retriever.checker
-    document = {
+    document: Document = {
         "settings": {name: value for name, value in settings.values().items() if name != "grids"},
         "grids": [asdict(grid) for grid in model.grids],
         "model": {"parameters": [asdict(each) for each in model.parameters], **_take(model, "fixed notes")},
@@ -58,6 +59,8 @@ def describe_retriever(retriever: Any) -> Document:
         arrays = {name: getattr(forest, f"{name}_") for name in ("outputs", "feature_scales", "importance_sums")}
         trees = {each.name: getattr(forest.trees_, each.name) for each in fields(Trees)}
         document["forest"] = _take(forest, _FOREST) | arrays | {"trees": trees}
+        if adjustment := retriever.estimator.adjustment:
+            document["estimator"]["adjustment"] = _take(adjustment, "summaries is_logarithmic width_factors")
     instrument = retriever.simulator.instrument
     if isinstance(settings, DwarfRequest):
         members = [_take(each, "flux priors") | _take(each.interpolator, "names points") for each in model.members]
@@ -83,6 +86,8 @@ def read_retriever(document: Document) -> Document:
     require_known([*estimator.get("steps", ()), *check["steps"]])
     if forest := document.get("forest"):
         estimator["forest"] = Forest.from_parts(**forest | {"trees": Trees(**forest["trees"])})
+    if "adjustment" in estimator:
+        estimator["adjustment"] = Adjustment(**estimator["adjustment"])
     return {
         "settings": settings,
         "simulator": simulator,
@@ -120,7 +125,7 @@ def read_result(document: Document, simulator: Simulator) -> Document:
     return {
         "spectrum": spectrum,
         "data": result["data"],
-        "posterior": Posterior(simulator.prior.parameters, samples, posterior["weights"]),
+        "posterior": Posterior(simulator.prior.parameters, samples, posterior["weights"], simulator.prior_samples),
         "fit_check": FitCheck(**_tuples(result["fit_check"])),
         "stored_band": result["band"],
     }

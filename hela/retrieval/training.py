@@ -11,11 +11,11 @@ import numpy as np
 from hela.errors import InputError
 from hela.estimators.estimator import Training
 from hela.estimators.features import Features, features_of
-from hela.estimators.forest import compile_forest, number_of_trees
+from hela.estimators.forest import compile_forest, growth_of
 from hela.estimators.kinds import estimator_class, why_unavailable
 from hela.options import help_of
 from hela.progress import Progress, silent
-from hela.request import DwarfRequest, TransitRequest, request_for
+from hela.request import AUTO, DwarfRequest, TransitRequest, request_for
 from hela.retrieval.fit_check import LIBRARY, FitChecker
 from hela.retrieval.retriever import Retriever
 from hela.settings import Settings
@@ -27,42 +27,43 @@ from hela.threads import serial_blas
 MOST_LEAF_ENTRIES = 250_000_000  # trees times simulations. The forest then takes about 3 GB
 
 
-def train(spectrum: Spectrum, grids: Any, *, progress: Progress = silent, **options: Any) -> Retriever:
+def train(spectrum: Spectrum, grids: Any = None, *, progress: Progress = silent, **options: Any) -> Retriever:
     """Train an estimator on simulations with the pixels and errors of `spectrum`.
 
-    Every option takes effect or raises InputError, and None stands for its default.
+    Every option takes effect or raises InputError, and None stands for its default, except in `evolution`.
 
     progress: Called with a stage and its finished fraction. Raise in it to stop.
     """
-    request = request_for(grids, **options)
-    return train_on(build_simulator(spectrum, request, progress), request, progress)
+    return train_on(build_simulator(spectrum, request_for(grids, **options), progress), None, progress)
 
 
 def train_on(
-    simulator: Simulator, settings: Settings, progress: Progress = silent, features: Features | None = None
+    simulator: Simulator, settings: Any, progress: Progress = silent, features: Features | None = None
 ) -> Retriever:
-    """On a dataset, or on a simulator that was built for `settings`."""
+    """On a dataset with its `settings`, or on a simulator. None stands for the request that it was built for."""
     return next(train_live(simulator, settings, progress, features, first_preview=np.inf))
 
 
 def train_live(
     simulator: Simulator,
-    settings: Settings,
+    settings: Any,
     progress: Progress = silent,
     features: Features | None = None,
     *,
     first_preview: float = 0.5,
 ) -> Iterator[Retriever]:
     """Yield previews on the trees so far, from `first_preview` seconds on and ever more rarely; then the full one."""
+    settings = settings or simulator.request or Settings()
     free = {name: getattr(settings, name) for name in Settings.options() if name != "method"}
     asked, settings = settings, (simulator.request or Settings(method=settings.method)).replace(**free)
-    if asked.changes() != settings.changes():
+    left_open = {name: getattr(settings, name) for name, value in asked.values().items() if value == AUTO}
+    if asked.replace(**left_open).changes() != settings.changes():
         raise InputError("These settings are not those that the simulations were made for. Use hela.train.")
     if reason := why_unavailable(settings.estimator, simulator):
         raise InputError(reason)
     count = settings.simulations or (LIBRARY if settings.estimator == "nested" else simulator.usual_simulations)
     if settings.estimator == "forest":
-        if number_of_trees(simulator, settings) * count > MOST_LEAF_ENTRIES:
+        if growth_of(simulator, settings).trees * count > MOST_LEAF_ENTRIES:
             raise InputError(f"Trees times simulations may not pass {MOST_LEAF_ENTRIES:,}. Lower one of them.")
         progress("Loading the forest's code (compiled on the first run only)", 0)
         compile_forest()

@@ -50,7 +50,8 @@ def upgrade_format_1(file: h5py.File) -> Document:
             {"step": "project", "matrix": summaries["slopes"]},
         ]
         rows, factors = retriever["adjustment"]["training_summaries"], retriever["adjustment"]["tightening"]
-        document["estimator"] |= {"steps": [*smooth, *regression], "summaries": rows, "width_factors": factors}
+        adjustment = {"summaries": rows, "is_logarithmic": np.zeros(len(factors), bool), "width_factors": factors}
+        document["estimator"] |= {"steps": [*smooth, *regression], "adjustment": adjustment}
     if "posterior" in work:
         columns, weights = work["posterior"]["samples"], work["posterior"]["weights"]
         document["posterior"] = {
@@ -65,9 +66,12 @@ def upgrade_format_1(file: h5py.File) -> Document:
 
 def _dwarf(old: Document, settings: Document, spectrum: Document | None, document: Document) -> tuple[Any, Any, Any]:
     priors = {name: prior for name, prior in settings["priors"].items() if name != "f" or (prior and old["distance"])}
-    document["settings"] |= _only(settings, "wavelength_range masks") | {"priors": priors}
+    document["settings"] |= _only(settings, "wavelength_range masks") | {"priors": priors, "evolution": "none"}
+    if settings["method"] == "robust":
+        document["settings"]["model_error"] = "generic"
     if old["distance"]:
-        document["settings"] |= _only(settings, "distance distance_error radius check_flux_scale")
+        document["settings"] |= _only(settings, "distance distance_error check_flux_scale")
+        document["settings"]["radius"] = None if settings["radius"] == 1 else settings["radius"]
     document["tables"] = [member | member["interpolator"] for member in old["pool"]["members"]]
 
     sampling, width = old["sampling"], old["sampling"]["upper"] - old["sampling"]["lower"]

@@ -10,16 +10,20 @@ from hela.errors import InputError
 from hela.grids.catalogue import load_grids
 from hela.grids.grid import Constraint, Grid
 from hela.grids.priors import within
+from hela.grids.tracks import LIMITS as TRACK_LIMITS
 from hela.progress import Progress, silent
-from hela.request import DwarfRequest, Request, TransitRequest
+from hela.request import AUTO, DwarfRequest, Request, TransitRequest
+from hela.simulators.defaults import AUTO_GRIDS, resolved
 from hela.simulators.instruments.cross_correlation import CrossCorrelator
 from hela.simulators.instruments.spectrograph import Spectrograph
 from hela.simulators.methods import EFFECTS, METHODS
 from hela.simulators.models.pool import Pool
 from hela.simulators.models.transit import CCF_GRID, DEFAULTS, LIMITS, TransitModel
-from hela.simulators.noise import CorrelatedNoise, PixelNoise, ProportionalNoise
+from hela.simulators.noise import ZERO_ERROR, CorrelatedNoise, PixelNoise, ProportionalNoise
 from hela.simulators.parameter import Parameter
 from hela.simulators.parts import Model, Noise, Prior
+from hela.simulators.priors.evolution import EvolutionPrior
+from hela.simulators.priors.uniform import UniformPrior
 from hela.simulators.simulator import PUBLISHED_TREES, Simulator
 from hela.spectra.spectrum import Spectrum, require_spectrum
 from hela.threads import serial_blas
@@ -32,7 +36,7 @@ def build_simulator(spectrum: Spectrum, request: Any, progress: Progress = silen
     """Of data like `spectrum`, with its pixels, its resolution and its errors."""
     require_spectrum(spectrum)
     if isinstance(request, DwarfRequest):
-        request = request.replace(grids=load_grids(request.grids))
+        request = resolved(request)
         return dwarf_simulator(request, Spectrograph.of(spectrum, request))
     _require_known(request, LIMITS)
     free, fixed = _resolved(LIMITS, DEFAULTS, request, "The CCF grid")
@@ -44,9 +48,11 @@ def build_simulator(spectrum: Spectrum, request: Any, progress: Progress = silen
 
 
 def dwarf_simulator(request: DwarfRequest, instrument: Spectrograph) -> Simulator:
-    """For a request whose grids are loaded. The simulator keeps only their provenance."""
+    """For a request that is `resolved`. The simulator keeps only their provenance."""
     of_effects = [name for effect in EFFECTS for name in effect.limits]
-    _require_known(request, [*(name for grid in request.grids for name in grid.parameter_names), *of_effects])
+    _require_known(
+        request, [*(name for grid in request.grids for name in grid.parameter_names), *of_effects, *TRACK_LIMITS]
+    )
     model = Pool.of(request.grids, instrument.sampling, request.priors)
     return assemble(request.replace(grids=model.grids), instrument, model)
 
@@ -56,11 +62,17 @@ def assemble(request: Any, instrument: Any, model: Any) -> Simulator:
     return (_transit if isinstance(request, TransitRequest) else _dwarf)(request, instrument, model)
 
 
+def true_noise(simulator: Any) -> Noise:
+    """The instrument's own, whatever noise the method trains with."""
+    if isinstance(simulator.instrument, Spectrograph):
+        return _pixel_noise(simulator.instrument)
+    return assemble(simulator.request.replace(method="ideal"), simulator.instrument, simulator.model).noise
+
+
 def narrowed(request: DwarfRequest, grids: Sequence[Grid]) -> DwarfRequest:
     """For some of the request's grids alone, without the priors on parameters that only its other grids have."""
-    of_all, own = (
-        {name for grid in some for name in grid.parameter_names} for some in (load_grids(request.grids), grids)
-    )
+    whole = load_grids(AUTO_GRIDS if request.grids == [AUTO] else request.grids)
+    of_all, own = ({name for grid in some for name in grid.parameter_names} for some in (whole, grids))
     return request.replace(
         grids=grids, priors={key: each for key, each in request.priors.items() if key not in of_all - own}
     )
@@ -69,17 +81,24 @@ def narrowed(request: DwarfRequest, grids: Sequence[Grid]) -> DwarfRequest:
 def _dwarf(request: DwarfRequest, instrument: Spectrograph, model: Pool) -> Simulator:
     method = METHODS[request.method]
     model = replace(model, linear=method.as_published)
+    if request.model_error == "empirical":  # it is measured from one mean model, so no note on blends holds
+        model = replace(model, averaged=True, notes=())
     possible = [kind(request, model, instrument.sampling.wavelength) for kind in (*method.model_error, *EFFECTS)]
     effects = tuple(effect for effect in possible if effect.applies)
     limits = {name: ends for effect in effects for name, ends in effect.limits.items()}
     defaults = {name: prior for effect in effects for name, prior in effect.defaults.items()}
     prior = _prior(request, model, *_resolved(limits, defaults, request, "The model"))
-
-    blur = instrument.sampling.blur if instrument.sampling.blur.nnz > len(instrument.flux) else None
-    noise = PixelNoise(instrument.error, blur, instrument.scale_error)
+    noise: Any = _pixel_noise(instrument)
     if method.as_published:
-        noise = ProportionalNoise(instrument.error, blur, flux=instrument.flux)
+        noise = ProportionalNoise(instrument.error, noise.blur, flux=instrument.flux)
+    elif method.model_error:
+        noise = replace(noise, zero_error=ZERO_ERROR)
     return Simulator(request, prior, model, effects, instrument, noise)
+
+
+def _pixel_noise(instrument: Spectrograph) -> PixelNoise:
+    blur = instrument.sampling.blur
+    return PixelNoise(instrument.error, blur if blur.nnz > len(instrument.flux) else None, instrument.scale_error)
 
 
 def _transit(request: TransitRequest, instrument: CrossCorrelator, model: TransitModel) -> Simulator:
@@ -98,7 +117,8 @@ def _transit(request: TransitRequest, instrument: CrossCorrelator, model: Transi
 def _prior(request: Request, model: Model, free: tuple[Parameter, ...], fixed: Mapping[str, float]) -> Prior:
     if not model.parameters and not free:
         raise InputError("Every parameter is fixed, so there is nothing to retrieve. Give one a range.")
-    return METHODS[request.method].prior(model, model.parameters + free, {**model.fixed, **fixed})
+    kind = METHODS[request.method].prior if getattr(request, "evolution", "none") == "none" else EvolutionPrior
+    return kind.of(request, UniformPrior(model, model.parameters + free, {**model.fixed, **fixed}))
 
 
 def _resolved(

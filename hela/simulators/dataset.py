@@ -13,7 +13,7 @@ from hela.simulators.noise import PixelNoise
 from hela.simulators.parameter import Parameter
 from hela.simulators.parts import HELD_OUT, Axis, Instrument, Model, Tails, Values
 from hela.simulators.priors.uniform import UniformPrior
-from hela.simulators.simulator import PUBLISHED_TREES, Simulations, Simulator
+from hela.simulators.simulator import PRIOR_SAMPLES, PUBLISHED_TREES, Simulations, Simulator
 
 _SAMPLE = 2000
 _NEIGHBOURS = 16
@@ -67,6 +67,10 @@ class Dataset(Simulator):
         columns = Columns(Axis(np.arange(1.0, len(centre) + 1), "Feature", "Value", np.zeros(len(centre), int)))
         parts = UniformPrior(model, parameters, {}), model, (), columns, noise
         return cls(None, *parts, len(training), PUBLISHED_TREES, training=training, testing=testing)
+
+    @cached_property
+    def prior_samples(self) -> dict[str, np.ndarray]:
+        return self.columns(self.training.parameters[:: len(self.training) // PRIOR_SAMPLES + 1])
 
     def simulate(self, theta: np.ndarray, rng: np.random.Generator, tails: Tails = "gaussian") -> np.ndarray:
         raise InputError("A dataset has no model to simulate new mocks with. Use one of its test rows.")

@@ -12,6 +12,8 @@ from hela.threads import chunks
 
 FAINTEST_MODE = 0.01
 """A blur leaves some patterns with almost no noise. Those with less than this share of the variance are not fitted."""
+ZERO_ERROR = 0.5
+"""Of the errors: an offset that all points share, as from the sky's subtraction. It is part of model error."""
 _WEAKEST, _FEWEST, _MOST = 1.0, 5, 24  # keep the components in which the models spread by this many sigma
 
 
@@ -22,11 +24,12 @@ class PixelNoise(Noise):
     sigma: np.ndarray
     blur: Any = None
     scale_error: float = 0.0
+    zero_error: float = 0.0
 
     def __call__(self, signal: np.ndarray, rng: np.random.Generator, tails: Tails) -> np.ndarray:
         if self.scale_error:
             signal = signal * np.exp(self.scale_error * rng.standard_normal((len(signal), 1), np.float32))
-        noise = unit_noise(rng, signal.shape, tails)
+        noise = unit_noise(rng, signal.shape, tails, self.zero_error)
         noise *= self._sigma_for(signal)
         if self.blur is not None:
             return signal + (self.blur.astype(np.float32) @ noise.T).T
@@ -110,7 +113,8 @@ def leading_filters(signal: np.ndarray, factor: np.ndarray, count: int) -> tuple
     return filters, np.sqrt(np.maximum(power, 0) / len(signal))
 
 
-def unit_noise(rng: np.random.Generator, shape: tuple[int, ...], tails: Tails) -> np.ndarray:
-    if tails == "cauchy":
-        return rng.standard_cauchy(shape).astype(np.float32)
-    return rng.standard_normal(shape, np.float32)
+def unit_noise(rng: np.random.Generator, shape: tuple[int, ...], tails: Tails, zero_error: float = 0) -> np.ndarray:
+    noise: Any = np.float32(rng.standard_cauchy(shape)) if tails == "cauchy" else rng.standard_normal(shape, np.float32)
+    if zero_error:
+        noise += zero_error * rng.standard_normal((shape[0], 1), np.float32)
+    return noise

@@ -13,6 +13,8 @@ _LABELS = {
     "log_kzz": ("log Kzz", ""),
     "radius": ("Radius", "R_Jup"),
     "mass": ("Mass", "M_Jup"),
+    "age": ("Age", "Gyr"),
+    "distance": ("Distance", "pc"),
     "log_luminosity": ("log L/L_Sun", ""),
     "temperature": ("Temperature", "K"),
     "log_metallicity": ("log M", ""),

@@ -31,6 +31,8 @@ class Axis:
 
 
 class Part:
+    notes: Any = ()  # what it assumes, as whole sentences
+
     def derived(self, values: Values) -> dict[str, np.ndarray]:
         """Quantities that follow from each sample."""
         return {}
@@ -47,7 +49,7 @@ class Model(Part, ABC):
     grids: tuple[Provenance, ...]
     parameters: tuple[Parameter, ...]  # the free ones
     fixed: Mapping[str, float]
-    notes: tuple[str, ...]
+    notes: tuple[str, ...] = field()
 
     @abstractmethod
     def __call__(self, values: Values, rng: np.random.Generator | None) -> np.ndarray:
@@ -70,6 +72,11 @@ class Prior(Part, ABC):
     parameters: tuple[Parameter, ...]
     fixed: Mapping[str, float]
 
+    @classmethod
+    def of(cls, request: Any, box: "Prior") -> Self:
+        """From the uniform `box` of the request's ranges."""
+        return cls(box.model, box.parameters, box.fixed)
+
     @abstractmethod
     def draw(self, n: int, rng: np.random.Generator) -> np.ndarray:
         """`theta` at which the model has spectra."""
@@ -77,6 +84,14 @@ class Prior(Part, ABC):
     def training_draws(self, n: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """`n` rows to train on, and about HELD_OUT others to test on."""
         return self.draw(n, rng), self.draw(HELD_OUT, rng)
+
+    def admits(self, theta: np.ndarray) -> np.ndarray:
+        """(n,): which rows meet whatever it demands beyond its bounds."""
+        return np.ones(len(theta), bool)
+
+    def log_density(self, theta: np.ndarray) -> np.ndarray:
+        """(n,) up to a constant."""
+        return np.zeros(len(theta))
 
     @cached_property
     def bounds(self) -> np.ndarray:
@@ -107,6 +122,9 @@ class Effect(Part, ABC):
     @property
     def applies(self) -> bool:
         return any(name in self.request.priors for name in self.limits)
+
+    def roughened(self) -> Self:
+        return self
 
     def shift(self, values: Values, rng: Any) -> Values:
         """The values at which the model is read."""

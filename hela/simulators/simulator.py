@@ -1,15 +1,18 @@
 """The parts together. Training, diagnostics and plots know nothing beyond this."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from hela.request import Request
+from hela.grids.priors import cut_note
+from hela.request import AUTO, Request
 from hela.simulators.parts import Axis, Effect, Instrument, Model, Noise, Part, Prior, Tails
 from hela.threads import chunks, map_in_threads
 
+PRIOR_SAMPLES = 4000
 PUBLISHED_TREES = 1000  # of the original HELA, and of Fisher et al. (2020)
 
 
@@ -47,24 +50,29 @@ class Simulator:
         return self.instrument.axis
 
     @property
+    def has_model_error(self) -> bool:
+        return getattr(self.request, "model_error", AUTO) != AUTO
+
+    @property
     def width(self) -> int:
         return len(self.noise.error) + self.noise.extra_columns
 
     @property
     def notes(self) -> tuple[str, ...]:
         """What was assumed, and which ranges were cut."""
-        notes = [*self.instrument.notes, *self.model.notes]
+        notes = [*self.instrument.notes, *(note for part in self._parts for note in part.notes)]
         for each in self.prior.parameters:
             asked = self.request.priors.get(each.name) if self.request else None
             if asked and asked != (each.low, each.high):
-                notes.append(
-                    f"The range of {each.name}, {asked[0]:g} to {asked[1]:g}, was cut to {each.low:g} to "
-                    f"{each.high:g}, where there are models."
-                )
+                notes.append(cut_note(each.name, asked, (each.low, each.high)))
         return tuple(notes)
 
     def signal(self, theta: np.ndarray, rng: np.random.Generator | None = None) -> np.ndarray:
         """The data before their noise. Without `rng` they hold no model error either."""
+        return self.instrument(self.emitted(theta, rng))
+
+    def emitted(self, theta: np.ndarray, rng: np.random.Generator | None = None) -> np.ndarray:
+        """What reaches the instrument."""
         effects = [effect for effect in self.effects if rng is not None or not effect.is_random]
         values = self.prior.values(theta)
         for effect in effects:
@@ -72,10 +80,17 @@ class Simulator:
         flux = self.model(values, rng)
         for effect in effects:
             flux = effect(flux, values, rng)
-        return self.instrument(flux)
+        return flux
+
+    def roughened(self) -> "Simulator":
+        """With several times the model error."""
+        return replace(self, effects=tuple(effect.roughened() for effect in self.effects))
 
     def simulate(self, theta: np.ndarray, rng: np.random.Generator, tails: Tails = "gaussian") -> np.ndarray:
-        return self.instrument.normalised(self.noise(self.signal(theta, rng), rng, tails))
+        return self.observed(self.signal(theta, rng), rng, tails)
+
+    def observed(self, signal: np.ndarray, rng: np.random.Generator, tails: Tails) -> np.ndarray:
+        return self.instrument.normalised(self.noise(signal, rng, tails))
 
     def run(self, theta: np.ndarray, rng: np.random.Generator, tails: Tails = "gaussian") -> Simulations:
         """`simulate` on all cores, with the same result on any number of them."""
@@ -114,6 +129,15 @@ class Simulator:
     def cautions(self, data: np.ndarray, medians: Mapping[str, float]) -> list[str]:
         return [caution for part in self._parts for caution in part.cautions(data, medians)]
 
+    @cached_property
+    def prior_samples(self) -> dict[str, np.ndarray]:
+        return self.columns(self.prior.draw(PRIOR_SAMPLES, np.random.default_rng(0)))
+
+    def columns(self, theta: np.ndarray) -> dict[str, np.ndarray]:
+        """Each free parameter, and then each derived quantity."""
+        free = dict(zip(self.names, theta.T, strict=True))
+        return free | {name: column for name, column in self.derived(theta).items() if name not in free}
+
     @property
     def _parts(self) -> tuple[Part, ...]:
-        return self.prior, self.model, *self.effects
+        return self.model, *self.effects, self.prior

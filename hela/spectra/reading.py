@@ -11,7 +11,7 @@ import numpy as np
 
 from hela.errors import InputError
 from hela.spectra import hints, pixels, scales
-from hela.spectra.contents import read_contents
+from hela.spectra.formats import read_contents
 from hela.spectra.instruments import apply_conventions
 from hela.spectra.limits import load_bytes
 from hela.spectra.photometry import Magnitudes

@@ -49,7 +49,10 @@ def pixels_in_use(spectrum: Spectrum, span: Span | None, masks: Sequence[Span]) 
         notes.append(f"The range {span[0]:g}-{span[1]:g} um was cut to the spectrum, which spans {extent}.")
     if count := np.count_nonzero(kept & ~has_weight):
         notes.append(f"Pixels whose error is far above any measured flux weigh nothing, so {count:,} were left out.")
-    return kept & has_weight, notes
+    if len(hot := wavelength[kept & has_weight & spectrum.is_hot]):
+        places = ", ".join(dict.fromkeys(f"{each:.3f}" for each in hot[:6])) + " and more" * (len(hot) > 6)
+        notes.append(f"Hot pixels were left out, at {places} um: they stand far out from their neighbours.")
+    return kept & spectrum.is_sound, notes
 
 
 def covers_a_pixel(mask: Span, wavelength: np.ndarray) -> bool:

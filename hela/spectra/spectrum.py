@@ -2,17 +2,18 @@
 
 import hashlib
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import astropy.units as u
 import numpy as np
 
 from hela.errors import InputError
+from hela.spectra import outliers
 from hela.spectra.photometry import Magnitudes, band_name, calibration_scale, colour_misfit, covered_bands
 from hela.spectra.units import FLUX_UNIT, is_depth
 
 _POOR_COLOURS = 16.0  # chi-square
-_WEIGHTLESS = 3  # times the spectrum's peak
 
 
 class Calibration(NamedTuple):
@@ -69,11 +70,17 @@ class Spectrum:
     def vacuum_wavelength(self) -> np.ndarray:
         return air_to_vacuum(self.wavelength) if self.medium == "air" else self.wavelength
 
-    @property
+    @cached_property
     def has_weight(self) -> np.ndarray:
-        """False where the error is far above any flux that was measured, so that the pixel can tell nothing."""
-        measured = np.abs(self.flux)[np.abs(self.flux) > 3 * self.error]
-        return self.error < _WEIGHTLESS * measured.max(initial=10 * np.quantile(self.error, 0.1))
+        return outliers.has_weight(self.flux, self.error)
+
+    @cached_property
+    def is_hot(self) -> np.ndarray:
+        return outliers.is_hot(self.flux, self.error)
+
+    @property
+    def is_sound(self) -> np.ndarray:
+        return self.has_weight & ~self.is_hot
 
     @property
     def fingerprint(self) -> str:
@@ -91,7 +98,7 @@ class Spectrum:
 
         A band that the spectrum does not cover is left out, with a note.
         """
-        wavelength, flux, sigma = np.array([self.wavelength, self.flux, self.error])[:, self.has_weight]
+        wavelength, flux, sigma = np.array([self.wavelength, self.flux, self.error])[:, self.is_sound]
         bands = covered_bands(wavelength, magnitudes)
         scale, error = calibration_scale(wavelength, flux, sigma, bands or magnitudes)
         notes = [f"The flux was calibrated on 2MASS {', '.join(bands)}, to {error / scale:.1%}."]

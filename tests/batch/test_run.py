@@ -108,7 +108,8 @@ def test_odd_objects_get_their_own_treatment(tmp_path):
     assert table["teff_median"][[0, 1, 2, 3, 5, 6]].tolist() == pytest.approx([700, 900, 800, 800, 700, 900], abs=110)
     assert table["outside"][:7].tolist() == [False] * 4 + [True] + [False] * 2
     assert table["fitted"][5] == "shape"
-    assert np.isnan(table["radius_median"][5])
+    assert table["distance_p16"][5] < 3 < table["distance_p84"][5]
+    assert np.isnan(table["distance_median"][0])
     assert table["status"].tolist() == ["ok"] * 7 + ["failed"] * 4
     for reason, cause in zip(table["reason"][7:], ["binary", "no file", "distance must", "too bright"], strict=True):
         assert cause in reason

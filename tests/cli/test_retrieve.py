@@ -38,7 +38,7 @@ def test_with_no_calibration_it_fits_the_shape_and_says_so():
     outcome = run(f"{SMALL} --grid atmo2020pp")
     assert "only the shape was fitted" in outcome.stderr
     assert "Teff" in outcome.stdout
-    assert "Mass" not in outcome.stdout
+    assert "Distance" not in outcome.stdout
 
 
 def test_grids_are_pooled_or_side_by_side():

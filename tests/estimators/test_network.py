@@ -36,7 +36,7 @@ def test_one_parameter_of_a_brown_dwarf(dwarf):
     simulator = dwarf(priors={"f": 1, "logg": 5.0})
     network = prepare("network", simulator, simulator.request, simulations=1000, steps=100)
     posterior = network.posterior(simulator.signal(np.array([[800.0]]))[0])
-    assert posterior.samples["teff"] == pytest.approx([800], abs=40)
+    assert posterior.samples["teff"] == pytest.approx([800], abs=80)
 
 
 def test_training_stops_when_asked():

@@ -49,6 +49,12 @@ def test_an_uncalibrated_upload_is_previewed_calibrated_masked_and_retrieved(vis
     tab.type("Resolving power", "120")
     tab.press("Mask below 1.2 µm")
     expect(reading).to_contain_text("The flux is calibrated.")
+    auto = tab.page.get_by_label("Auto (any M, L or T dwarf)")
+    expect(auto).to_be_checked()
+    tab.tick("ATMO2020++")
+    expect(tab.page.get_by_role("checkbox", name="ATMO2020++")).to_be_checked()
+    auto.click()
+    expect(auto).not_to_be_checked()
     tab.press("Retrieve this spectrum")
     assert tab.result(2) == example
     expect(tab.headline).to_contain_text("mine.fits.gz")
@@ -76,7 +82,7 @@ def test_pickers_settle_what_a_file_leaves_open_and_the_header_fills_the_sidebar
     tab.type("Signal-to-noise", "30")
     expect(tab.page.get_by_role("region", name="Reading")).to_contain_text("0.658–2.56 µm")
     tab.press("Retrieve this spectrum")
-    assert set(tab.result(2)) == {"teff", "logg"}
+    assert {"teff", "logg", "distance"} <= set(tab.result(2))
     expect(tab.page.get_by_label("Assumed")).to_contain_text("only the shape was fitted")
 
 

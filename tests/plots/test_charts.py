@@ -22,7 +22,7 @@ def test_the_fit_draws_the_data_broken_at_the_mask_and_residuals_are_in_sigma(re
     x, y, breaks = line_of(plots.fit(result), INK)
     assert list(y) == list(result.data) and breaks == 2 and not ((x > 1.36) & (x < 1.41)).any()
     _, left, _ = line_of(plots.residuals({"it": result}, colors={"it": "red"}), "red")
-    assert left * result.retriever.simulator.noise.error + result.band[2] == pytest.approx(result.data)
+    assert left * result.retriever.simulator.noise.error + result.best_fit.model == pytest.approx(result.data)
 
 
 def test_a_shape_fit_overlays_a_calibrated_one_in_its_unit(result, gj570d):

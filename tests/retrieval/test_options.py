@@ -38,7 +38,10 @@ DWARF = COMMON | {
     "priors": ({"logg": 5}, {}),
     "distance": (6.5, {}),
     "distance_error": (0.5, {}),
+    "parallax": ((150, 2), {"distance": None}),
     "radius": (1.2, {}),
+    "evolution": ("atmo2020", {}),
+    "model_error": ("generic", {"grids": "auto"}),
     "check_flux_scale": (False, {"distance": 5000}),
 }
 TRANSIT = COMMON | {
@@ -141,6 +144,14 @@ def test_each_setting_changes_a_datasets_result(name):
         ({"distance": None, "distance_error": 1}, "distance_error needs a distance"),
         ({"distance": None, "priors": {"f": 1}}, "A prior on f needs a distance"),
         ({"priors": {"f": None}}, "cannot follow"),
+        ({"parallax": 171}, "either a distance, or a parallax"),
+        ({"priors": {"age": (1, 2)}, "radius": 1}, "sets f and the radius itself"),
+        ({"priors": {"mass": 30}, "evolution": None}, "is turned off"),
+        ({"priors": {"mass": (200, 300)}}, "almost no dwarfs"),
+        ({"evolution": "mixed", "method": "paper"}, "no part of method paper"),
+        ({"model_error": "empirical"}, "belongs to the grid auto"),
+        ({"model_error": "generic", "method": "ideal"}, "has no model error"),
+        ({"grids": ["auto", "bt-settl"]}, "itself a pool"),
         ({"priors": [1, 2]}, "priors cannot be"),
         ({"trees": 2.5}, "whole number"),
         ({"check_flux_scale": "no"}, "check_flux_scale cannot be"),
@@ -159,7 +170,7 @@ def test_a_distance_is_refused_without_a_flux_scale(gj570d):
 
 
 def test_none_stands_for_the_default(gj570d):
-    unset = dict.fromkeys({*DwarfRequest.options(), *TransitRequest.options()})
+    unset = dict.fromkeys({*DwarfRequest.options(), *TransitRequest.options()} - {"evolution"})
     assert outcome(gj570d, **unset | TINY | {"grids": "atmo2020pp"}) == outcome(gj570d, grids="atmo2020pp", **TINY)
 
 

@@ -58,6 +58,15 @@ def test_files_of_the_first_format_version_open(kind, tmp_path):
     assert result.summary()["r2"].keys() == set(result.retriever.simulator.names)
 
 
+@pytest.mark.parametrize("kind", ["auto", "distance"])
+def test_files_of_the_second_format_version_open(kind):
+    result = hela.load(Path(__file__).parent / "format-2" / f"{kind}.h5")
+    again = result.retriever.retrieve(result.spectrum)
+    for name, column in result.posterior.samples.items():
+        np.testing.assert_allclose(again.posterior.samples[name], column, rtol=1e-3)
+    assert again.fit_check.outside == result.fit_check.outside
+
+
 def test_a_newer_format_asks_for_an_upgrade(saved):
     with h5py.File(saved, "r+") as file:
         file.attrs["format_version"] = 99

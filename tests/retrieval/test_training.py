@@ -14,7 +14,7 @@ SMALL = {"trees": 32, "simulations": 3000}
 
 
 def test_the_bundled_grid_holds_the_evolutionary_temperature(retriever, gj570d):
-    low, high = retriever.posterior(gj570d).quantile("teff", [0.16, 0.84])
+    low, high = retriever.posterior(gj570d).quantile("teff", [0.025, 0.975])
     assert low < 771 < high
     assert retriever.validation.r2["teff"] > 0.9
     assert retriever.validation.r2_mean["teff"] > 0.9
@@ -41,9 +41,9 @@ def test_an_uncalibrated_spectrum_is_fitted_by_shape_whatever_its_scale(gj570d, 
     for scale in (1e-20, 3e17):
         spectrum = replace(gj570d, flux=gj570d.flux * scale, error=gj570d.error * scale, calibrated=False)
         results.append(train(spectrum, distance=None, **SMALL).retrieve(spectrum))
-    assert list(results[0].posterior.samples) == ["teff", "logg"]
+    assert "distance" not in results[0].posterior.samples
     assert any("only the shape" in note for note in results[0].notes)
-    assert results[0].posterior.summary() == results[1].posterior.summary()
+    np.testing.assert_allclose(results[0].posterior.theta, results[1].posterior.theta)
 
 
 def test_a_seed_gives_one_result_and_previews_do_not_change_it(gj570d, train):

@@ -5,7 +5,7 @@ import pytest
 
 from hela import InputError
 from hela.estimators.features import features_of
-from hela.estimators.forest import number_of_trees
+from hela.estimators.forest import growth_of
 from hela.estimators.steps import transform
 from hela.estimators.summaries import estimate_step
 from hela.highres.mock import mock_kelt9b, mock_transit
@@ -75,7 +75,7 @@ def test_cauchy_noise_has_the_errors_as_its_scale(paper, robust):
 
 def test_published_split(paper):
     training, testing = paper.model.split_nodes(None)
-    assert (len(training), len(testing), paper.usual_simulations, number_of_trees(paper, paper.request)) == (
+    assert (len(training), len(testing), paper.usual_simulations, growth_of(paper, paper.request).trees) == (
         541,
         420,
         64_920,

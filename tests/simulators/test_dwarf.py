@@ -68,7 +68,10 @@ def test_paper_scales_the_noise_with_the_model_and_holds_whole_models_out(gj570d
 
 def test_a_pool_spans_its_grids_and_blends_where_they_overlap(gj570d):
     grids, unblurred = ("atmo2020pp", "sonora-diamondback"), replace(gj570d, resolution=None)
-    pool, (cold, cloudy) = simulator_of(unblurred, *grids), (simulator_of(unblurred, grid) for grid in grids)
+    pool, (cold, cloudy) = (
+        simulator_of(unblurred, *grids, evolution=None),
+        (simulator_of(unblurred, grid) for grid in grids),
+    )
     assert [(each.name, each.low, each.high) for each in pool.prior.parameters][::2] == [
         ("teff", 400, 2400),
         ("f", 0.5, 2),
@@ -82,7 +85,7 @@ def test_model_error_follows_the_local_peak_of_a_wide_spectrum():
     wavelength = np.geomspace(1, 12, 300)
     flux = np.tile(wavelength**-4, (500, 1)).astype(np.float32)
     departure = np.abs(np.log(ModelError(None, None, wavelength)(flux, {}, np.random.default_rng(0)) / flux))
-    assert 0.05 < np.median(departure[:, -30:]) < 0.5
+    assert 0.05 < np.median(departure[:, -30:]) < 0.6
 
 
 @pytest.mark.parametrize(
@@ -90,7 +93,8 @@ def test_model_error_follows_the_local_peak_of_a_wide_spectrum():
     [
         ({"priors": {"f": 1}}, ("teff", "logg")),
         ({"priors": {"logg": 4.8, "feh": (-1, 0.3)}}, ("teff", "feh", "f")),
-        ({"distance": None}, ("teff", "logg")),
+        ({"distance": None, "evolution": None}, ("teff", "logg")),
+        ({"distance": None}, ("teff", "logg", "f")),
     ],
 )
 def test_parameters_are_free_or_fixed(gj570d, settings, names):

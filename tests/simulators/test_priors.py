@@ -94,7 +94,7 @@ def test_a_new_effect_is_one_class_and_one_registration(gj570d, tmp_path, reques
     retriever = hela.load(tmp_path / "result.h5").retriever
     assert "The range of av, 0 to 30, was cut to 0 to 20, where there are models." in retriever.simulator.notes
     assert retriever.posterior(retriever.mock(teff=900, logg=5, av=3)).quantile("av", 0.5) == pytest.approx(3, abs=1)
-    assert hela.train(gj570d, "atmo2020pp", trees=1, simulations=500).simulator.names == ("teff", "logg")
+    assert hela.train(gj570d, "atmo2020pp", trees=1, simulations=500).simulator.names == ("teff", "logg", "f")
 
 
 def test_a_new_prior_is_one_class_and_one_registration(build, monkeypatch):

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hela.errors import InputError
-from hela.spectra.contents import read_contents
+from hela.spectra.formats import read_contents
 from hela.spectra.text import read_rows, text_lines
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from hela.simulators.models.pool import Pool
 from hela.simulators.parts import Effect, Values
 
-GRAVITY_SCATTER, TEMPERATURE_SCATTER = 0.35, 0.08  # dex, and a fraction
+GRAVITY_SCATTER, TEMPERATURE_SCATTER = 0.45, 0.1  # dex, and a fraction
+POOLED_SHARE = 0.7  # of those: the blends of several grids carry part of their disagreement already
 
 
 class ParameterScatter(Effect):
@@ -18,7 +19,7 @@ class ParameterScatter(Effect):
 
     @property
     def applies(self) -> bool:
-        return len(self.model.members) == 1  # the blends of several grids carry their disagreement already
+        return self.request.model_error == "generic"
 
     def shift(self, values: Values, rng: Any) -> Values:
         free, moved = [parameter.name for parameter in self.model.parameters], dict(values)
@@ -34,6 +35,7 @@ class ParameterScatter(Effect):
 
     def _scattered(self, values: Values, name: str, sigma: Any, rng: np.random.Generator) -> np.ndarray:
         """As far as there are models, which may be beyond the prior."""
-        nodes = self.model.members[0].axis(name)
-        moved = np.clip(values[name] + sigma * rng.standard_normal(len(values[name])), nodes[0], nodes[-1])
+        nodes = np.concatenate([member.axis(name) for member in self.model.members])
+        share = 1 if len(self.model.members) == 1 else POOLED_SHARE
+        moved = np.clip(values[name] + share * sigma * rng.standard_normal(len(values[name])), nodes.min(), nodes.max())
         return np.where(self.model.covers({**values, name: moved}), moved, values[name])

@@ -78,7 +78,7 @@ def _solar_models() -> tuple[np.ndarray, np.ndarray]:
 
 def check_flux_scale(wavelength: np.ndarray, flux: np.ndarray, request: DwarfRequest) -> None:
     """Refuse a flux that is brighter than the largest, hottest brown dwarf's, or far fainter than the coldest one's."""
-    surface = np.abs(flux).mean() / dilution(request.radius, request.distance)
+    surface = np.abs(flux).mean() / dilution(request.radius or 1, request.distance)
     largest = np.interp(request.distance, list(LARGEST), list(LARGEST.values()))
     brightest = largest**2 * np.mean(3.7418e8 / wavelength**5 / np.expm1(14387.77 / (wavelength * HOTTEST)))
     faintest = np.inf

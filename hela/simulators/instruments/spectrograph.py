@@ -40,9 +40,10 @@ class Spectrograph(Instrument):
                 "magnitude as well, or leave the distance out to fit the shape alone."
             )
         kept, notes = _modelled_pixels(spectrum, request)
-        sampling = Sampling.of(
-            spectrum, kept, [(grid.wavelength, grid.fwhm) for grid in request.grids if grid.fwhm is not None]
-        )
+        blurs = [(grid.wavelength, grid.fwhm) for grid in request.grids if grid.fwhm is not None]
+        if request.model_error == "empirical":  # which holds the coarser grid's blur, so the alkali lines can stay
+            blurs = [min(blurs, key=lambda blur: blur[1].max())]
+        sampling = Sampling.of(spectrum, kept, blurs)
         factor, scale_error, calibration_notes = _flux_scale(spectrum, request)
         flux, error = factor * sampling.binned(spectrum)
         if not flux.any():
@@ -95,6 +96,8 @@ class Spectrograph(Instrument):
                 f"{spectrum.name} is not the spectrum that this retriever was trained for, at {self.distance:g} pc. "
                 "Give its distance too (distance=..., --distance)."
             )
+        if not is_own and len(hot := np.intersect1d(spectrum.vacuum_wavelength[spectrum.is_hot], self.sampling.pixels)):
+            raise InputError(f"{spectrum.name} has a hot pixel at {hot[0]:.3f} um. Train on it, to leave that out.")
         if has_distance or not is_own or abs(spectrum.calibration_error - self.calibration_error) > 1e-6:
             pointed = self._pointed_at(spectrum, binned[0], request, is_own)
         flux, error = binned * (pointed.recalibration / pointed.unit)
@@ -115,7 +118,7 @@ class Spectrograph(Instrument):
             ratio = np.hypot(scale_error, SCALE_ERROR_FLOOR) / np.hypot(self.scale_error, SCALE_ERROR_FLOOR)
             require_alike(spectrum, "error of the flux scale, from calibration and distance,", ratio)
         else:
-            unit = np.abs(flux).max() * rms(flux / np.abs(flux).max(), self.weights)[0]
+            unit = factor * np.abs(flux).max() * rms(flux / np.abs(flux).max(), self.weights)[0]
         if is_own:
             return replace(self, distance=request.distance, unit=unit)
         notes.append("The retriever was trained for another spectrum, with the same pixels and like errors.")
@@ -135,7 +138,10 @@ def rms_weights(flux: np.ndarray, error: np.ndarray) -> np.ndarray:
 def _flux_scale(spectrum: Spectrum, request: DwarfRequest) -> tuple[float, float, list[str]]:
     if not request.distance:
         lacking = "No distance was given" if spectrum.calibrated else "The flux is not calibrated"
-        return 1.0, 0.0, [f"{lacking}, so only the shape was fitted: there is no f, radius, mass or luminosity."]
+        if request.evolution == "none":
+            return 1.0, 0.0, [f"{lacking}, so only the shape was fitted: there is no f, radius, mass or luminosity."]
+        factor, _, notes = recalibration(spectrum, request)
+        return factor, 0.0, [f"{lacking}, so only the shape was fitted, and evolution gives the size.", *notes]
     factor, error, notes = recalibration(spectrum, request)
     return factor, float(np.hypot(error, 2 * request.distance_error / request.distance)), notes
 

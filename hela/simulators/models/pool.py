@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,7 @@ BLEND = 0.4  # the Dirichlet concentration of the grids' weights: most blends st
 FINER_GRAVITIES = 10
 HELD_OUT_MODELS = 0.2
 SPARSE = 0.6
+FADE = 0.25  # in ln Teff, over which a grid leaves an averaged pool at the ends of its range
 _FAINTEST = 1e-30
 
 
@@ -82,6 +84,9 @@ class Pool(Model):
 
     members: tuple[Member, ...]
     linear: bool = False
+    averaged: bool = (
+        False  # one smooth mean of the grids instead of random blends, where model error is measured from it
+    )
 
     @classmethod
     def of(cls, grids: Sequence[Grid], sampling: Sampling, chosen: Mapping[str, Constraint]) -> "Pool":
@@ -107,18 +112,35 @@ class Pool(Model):
 
     def __call__(self, values: Values, rng: np.random.Generator | None) -> np.ndarray:
         total = total_share = np.zeros(1, np.float32)
+        rng = None if self.averaged else rng
         for member in self.members:
             at = member.locate(values, rng)
             weights, covered = member.interpolator.weights(at)
             if rng is not None and not covered.all():
                 weights, covered = member.interpolator.weights(np.where(covered[:, None], at, member.locate(values)))
-            blend = 1 if rng is None else rng.gamma(BLEND, size=len(at)) + 1e-12
+            blend = self._usual_share(member, values) if rng is None else rng.gamma(BLEND, size=len(at)) + 1e-12
             share = (covered * blend).astype(np.float32)[:, None]
             total = total + share * (weights.astype(np.float32) @ (member.flux if self.linear else member.log_flux))
             total_share = total_share + share
         if not total_share.all():
             raise InputError("The grid has no model at these parameters. Choose values inside it, away from its holes.")
         return total / total_share if self.linear else np.exp(total / total_share)
+
+    def shares(self, values: Values) -> np.ndarray:
+        """(grids, n): each grid's usual part in the blend, or zeros where none has a model."""
+        parts = np.array(
+            [
+                each.interpolator.weights(each.locate(values))[1] * self._usual_share(each, values)
+                for each in self.members
+            ]
+        )
+        return parts / np.maximum(parts.sum(axis=0), 1e-12)
+
+    def _usual_share(self, member: Member, values: Values) -> Any:
+        if not self.averaged:
+            return 1
+        coldest, hottest = member.axis("teff")[[0, -1]]
+        return np.clip(np.log(np.minimum(values["teff"] / coldest, hottest / values["teff"])) / FADE, 1e-3, 1)
 
     def covers(self, values: Values, *, bridge_holes: bool = True) -> np.ndarray:
         found = [each.interpolator.weights(each.locate(values), bridge_holes=bridge_holes)[1] for each in self.members]
