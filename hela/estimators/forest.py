@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from hela.estimators.adjustment import Adjustment, logarithms
-from hela.estimators.estimator import Estimator, Samples, Training
+from hela.estimators.estimator import ONE_SIGMA, Estimator, Samples, Training
 from hela.estimators.importances import importances_of, importances_of_points
 from hela.estimators.steps import Steps, transform
 from hela.estimators.summaries import estimate_step, regression_steps
@@ -22,6 +22,8 @@ from hela.simulators.simulator import Simulator
 from hela.threads import chunks, map_in_threads
 
 CALIBRATION_SHARE = 0.1  # of the simulations, to set the widths on
+REGRESSIONS = {"auto": (16, 1e-6), "generic": (32, 1e-6), "empirical": (32, 0.3)}
+"""Components and ridge, by the kind of model error. A ridge helps where real dwarfs lie off the simulations."""
 RESAMPLED = 250  # neighbours that stand for each of many mocks' posteriors
 
 
@@ -43,6 +45,7 @@ class ForestEstimator(Estimator):
         if growth.summarise:
             order, count = training.rng.permutation(len(rows)), round(CALIBRATION_SHARE * len(rows))
             is_logarithmic = np.isin(training.simulator.names, ("teff", "f")) & (training.simulator.prior.bounds[0] > 0)
+            is_logarithmic &= training.simulator.has_model_error  # which is fractional
             steps, summaries, outputs = _summarise(training, order[count:], is_logarithmic)
             inputs, mocks = summaries[order[count:]], (summaries[order[:count]], rows.parameters[order[:count]])
             adjustment = Adjustment(inputs, is_logarithmic, np.ones(len(is_logarithmic)))
@@ -106,12 +109,13 @@ class ForestEstimator(Estimator):
 
     def _calibrated(self, loose: Adjustment, simulator: Simulator, summaries: np.ndarray, truth: np.ndarray) -> Self:
         """With the factors at which the 68% intervals of these mocks hold 68% of their `truth`."""
-        moved = self._moved(loose, summaries)
-        mean, ordered = moved.mean(axis=1), np.sort(moved.mT)
-        low, high = ordered[..., int(0.16 * RESAMPLED)], ordered[..., int(0.84 * RESAMPLED)]
-        offset = logarithms(truth, loose.is_logarithmic) - mean
-        reach = np.maximum(np.where(offset > 0, high - mean, mean - low), 1e-12)
-        factors = np.clip(np.quantile(np.abs(offset) / reach, 0.68, axis=0), 0.25, 4)
+        moved, truth = self._moved(loose, summaries), logarithms(truth, loose.is_logarithmic)
+        mean, factors = moved.mean(axis=1, keepdims=True), np.ones(truth.shape[1])
+        for _ in range(2):  # the second allows for the samples that the first moves across a bound
+            theta = np.sort(loose.within(mean + (moved - mean) * factors, simulator.prior.bounds).mT)
+            low, middle, high = (logarithms(theta[..., int(q * RESAMPLED)], loose.is_logarithmic) for q in ONE_SIGMA)
+            reach = np.maximum(np.where(truth > middle, high - middle, middle - low), 1e-12)
+            factors = np.clip(factors * np.quantile(np.abs(truth - middle) / reach, 0.68, axis=0), 0.25, 4)
         return replace(self, adjustment=replace(loose, width_factors=factors))
 
 
@@ -138,15 +142,16 @@ def _summarise(
         whitened_model = lambda theta: transform(features.smooth, simulator.signal(theta))  # noqa: E731
         steps = [*steps, estimate_step(whitened_model, simulator.prior.bounds)]
     theta, inputs = training.simulations.parameters, transform(steps, training.simulations.data)
-    outputs = logarithms(theta, is_logarithmic)
-    if getattr(simulator.request, "model_error", None) == "generic":
+    outputs, model_error = logarithms(theta, is_logarithmic), getattr(simulator.request, "model_error", "auto")
+    sizes = features.n_conditions, *REGRESSIONS[model_error]
+    if model_error == "generic":
         # Another grid differs in ways that no generic error has. Fitted to rougher spectra, summaries ignore those.
         some = fitted[: len(fitted) // 3]
         rough = transform(steps, simulator.roughened().run(theta[some], training.rng).data)
-        regression, _ = regression_steps(rough, outputs[some], np.arange(len(some)), features.n_conditions)
+        regression, _ = regression_steps(rough, outputs[some], np.arange(len(some)), *sizes)
         blocks = [inputs[rows] for rows in chunks(len(inputs), 1024)]
         summaries = np.concatenate(map_in_threads(partial(transform, regression), blocks))
     else:
-        regression, summaries = regression_steps(inputs, outputs, fitted, features.n_conditions)
+        regression, summaries = regression_steps(inputs, outputs, fitted, *sizes)
     # A forest splits only where its outputs differ, so it must be given the conditions as outputs too.
     return [*steps, *regression], summaries, np.hstack([outputs, summaries[:, outputs.shape[1] :]])[fitted]

@@ -9,14 +9,12 @@ from scipy.linalg import block_diag
 from hela.estimators.steps import Steps, transform
 from hela.threads import chunks, map_in_threads
 
-COMPONENTS = 32
 LANDMARKS = 400
 ANCHORS = 2048
-RIDGE = 1e-6
 
 
 def regression_steps(
-    inputs: np.ndarray, theta: np.ndarray, fitted: np.ndarray, n_conditions: int
+    inputs: np.ndarray, theta: np.ndarray, fitted: np.ndarray, n_conditions: int, n_components: int, ridge: float
 ) -> tuple[Steps, np.ndarray]:
     """A radial-basis regression of `theta` on the leading principal components of `inputs`, and its estimates.
 
@@ -25,7 +23,7 @@ def regression_steps(
     size = inputs.shape[1] - n_conditions
     centre, centred = inputs.mean(axis=0), (inputs - inputs.mean(axis=0))[fitted[:5000], :size].astype(float)
     variances, directions = (
-        each[..., : -COMPONENTS - 1 : -1] for each in np.linalg.eigh(centred.T @ centred / len(centred))
+        each[..., : -n_components - 1 : -1] for each in np.linalg.eigh(centred.T @ centred / len(centred))
     )
     # Halfway to whitening: the first component alone would set all distances, and full whitening lets noise in.
     spread = np.sqrt(np.maximum(variances, 1e-12 * variances[0]))
@@ -45,7 +43,7 @@ def regression_steps(
 
     designs, products = zip(*map_in_threads(normal_equations, chunks(len(inputs), 1024)), strict=True)
     total, terms = np.sum(products, axis=0), designs[0].shape[1]
-    slopes = np.linalg.solve(total[:terms, :terms] + RIDGE * np.eye(terms), total[:terms, terms:])
+    slopes = np.linalg.solve(total[:terms, :terms] + ridge * np.eye(terms), total[:terms, terms:])
     passed = np.eye(terms)[:, 1 + len(spread) : 1 + len(spread) + n_conditions]
     steps.append({"step": "project", "matrix": np.hstack([slopes, passed])})
     return steps, np.concatenate([transform(steps[-1:], design) for design in designs])
