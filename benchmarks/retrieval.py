@@ -19,7 +19,6 @@ import numpy as np
 from sklearn.ensemble import RandomForestRegressor
 
 import hela
-from hela.estimators.steps import transform
 from hela.examples import GJ570D_FILE, gj570d
 from hela.grids.grid import Grid
 from hela.simulators.effects.dilution import dilution
@@ -53,16 +52,11 @@ def waits() -> None:
     spectrum = gj570d()
     retriever = retrieve(spectrum, "atmo2020pp", **USUAL)[0].retriever
     ours = seconds(lambda: retrieve(spectrum, "atmo2020pp", **USUAL), 5)
-    simulator, forest = retriever.simulator, retriever.estimator.forest
-    training = simulator.training_sets(len(forest.outputs_), np.random.default_rng(0))[0]
-    X, y = (
-        transform(retriever.estimator.steps, training.data),
-        100 * training.parameters / np.ptp(training.parameters, axis=0),
-    )
-    shared = ("n_estimators", "max_features", "min_samples_leaf", "min_impurity_decrease", "n_jobs")
-    peer = RandomForestRegressor(**{name: forest.get_params()[name] for name in shared})
+    training = retriever.simulator.training_sets(20_000, np.random.default_rng(0))[0]
+    X, y = training.data, 100 * training.parameters / np.ptp(training.parameters, axis=0)
+    peer = RandomForestRegressor(64, max_features="sqrt", min_samples_leaf=15, n_jobs=-1)  # on the fluxes
     theirs = seconds(lambda: peer.fit(X, y))
-    print(f"retrain with its checks: {ours:.2f} s; scikit-learn's fit alone takes {theirs / ours:.0f} times that")
+    print(f"retrain with its checks: {ours:.2f} s; scikit-learn's fit alone takes {theirs / ours:.1f} times that")
     ours, theirs = seconds(lambda: retriever.posterior(spectrum), 200), seconds(lambda: peer.apply(X[:1]), 20)
     print(f"one more posterior: {1e3 * ours:.2f} ms; scikit-learn's leaves alone take {theirs / ours:.0f} times that")
     for method in ("ideal", "paper"):

@@ -60,7 +60,9 @@ class ForestEstimator(Estimator):
             forest.set_params(max_features=0.6)
         for grown in forest.grow(inputs, outputs):
             training.progress("Growing trees", grown / growth.trees)
-            if grown < growth.trees and (time.monotonic() < next_preview or grown >= 0.7 * growth.trees):
+            # A preview costs more than the last trees do.
+            is_nearly_grown = grown >= 0.7 * growth.trees or growth.trees - grown <= 32
+            if grown < growth.trees and (time.monotonic() < next_preview or is_nearly_grown):
                 continue
             next_preview = 2 * time.monotonic() - started + 1
             forest.trees_  # noqa: B018 (joins the trees once for both the forest and its copy)

@@ -63,6 +63,12 @@ class Interpolator:
             weights = self._multilinear(at) @ (self._bridged_nodes if bridge_holes else self._real_nodes)
         return weights, weights.sum(axis=1) > 1 - 1e-9
 
+    def covers(self, at: np.ndarray, *, bridge_holes: bool = True) -> np.ndarray:
+        """As `weights` has it. A full lattice needs none of their 2^axes terms."""
+        if self.is_scattered or len(self.points) < self._lattice.size:
+            return self.weights(at, bridge_holes=bridge_holes)[1]
+        return ((at >= self.points.min(axis=0)) & (at <= self.points.max(axis=0))).all(axis=1)
+
     def _multilinear(self, at: np.ndarray) -> sparse.csr_array:
         """Weights on the lattice's nodes."""
         node, weight = np.zeros((len(at), 1), np.int64), np.ones((len(at), 1))

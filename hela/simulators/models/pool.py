@@ -129,10 +129,7 @@ class Pool(Model):
     def shares(self, values: Values) -> np.ndarray:
         """(grids, n): each grid's usual part in the blend, or zeros where none has a model."""
         parts = np.array(
-            [
-                each.interpolator.weights(each.locate(values))[1] * self._usual_share(each, values)
-                for each in self.members
-            ]
+            [each.interpolator.covers(each.locate(values)) * self._usual_share(each, values) for each in self.members]
         )
         return parts / np.maximum(parts.sum(axis=0), 1e-12)
 
@@ -143,7 +140,7 @@ class Pool(Model):
         return np.clip(np.log(np.minimum(values["teff"] / coldest, hottest / values["teff"])) / FADE, 1e-3, 1)
 
     def covers(self, values: Values, *, bridge_holes: bool = True) -> np.ndarray:
-        found = [each.interpolator.weights(each.locate(values), bridge_holes=bridge_holes)[1] for each in self.members]
+        found = [each.interpolator.covers(each.locate(values), bridge_holes=bridge_holes) for each in self.members]
         return np.any(found, axis=0)
 
     def split_nodes(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
