@@ -5,6 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 WIDEST = 3  # pixels side by side that can be hot, or can be kept from setting the peak
 WEIGHTLESS = 3  # times the spectrum's peak
+NOISY = 20  # times the median error: such a pixel, as at an edge or in a telluric band, does not set the peak
 _AROUND = np.arange(-12, 12)
 
 
@@ -26,7 +27,8 @@ def is_hot(flux: np.ndarray, error: np.ndarray) -> np.ndarray:
 
 
 def _peak(flux: np.ndarray, error: np.ndarray) -> float:
-    measured = _running_median(np.where(np.abs(flux) > 3 * error, np.abs(flux), 0))
+    is_measured = (np.abs(flux) > 3 * error) & (error < NOISY * np.median(error))
+    measured = _running_median(np.where(is_measured, np.abs(flux), 0))
     return max(measured.max(), 10 * np.quantile(error, 0.1))
 
 

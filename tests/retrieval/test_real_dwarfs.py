@@ -104,12 +104,12 @@ def test_a_bad_pixel_neither_moves_the_result_nor_flattens_the_plots(gj570d, def
     if fault == "hot pixel":
         flux[np.abs(gj570d.wavelength - 1.7).argmin()] = 30 * peak
     else:
-        flux[:2], error[:2] = 1000 * peak, 250 * peak
+        flux[:12], error[:12] = 1000 * peak, 250 * peak
     bad = replace(gj570d, flux=flux, error=error)
     result = retrieve(bad, parallax=(171.2, 0.9))
     assert result.posterior.quantile("teff", 0.5) == pytest.approx(default.posterior.quantile("teff", 0.5), abs=30)
     assert not result.fit_check.outside
-    assert any(("at 1.70" if fault == "hot pixel" else "so 2 were left out") in note for note in result.notes)
+    assert any(("at 1.70" if fault == "hot pixel" else "so 12 were left out") in note for note in result.notes)
     assert plots.fit(result).y.high == pytest.approx(plots.fit(default).y.high, rel=0.2)
     assert plots.observed(bad).y.high == pytest.approx(plots.observed(gj570d).y.high, rel=0.2)
 
@@ -130,6 +130,13 @@ def test_a_star_and_a_young_dwarf(reference, name, quantity, value, error):
     spectrum = hela.read_spectrum(entry.path, **entry.options)
     result = retrieve(spectrum, distance=entry.distance, distance_error=entry.distance_error)
     assert is_within_two_sigma(result, quantity, value, error)
+
+
+@pytest.mark.reference
+def test_the_noisy_edge_of_an_echelle_leaves_a_t9_dwarf_cold(reference):
+    path = reference / "instruments/FIRE-ECHELLE_J0722-0540_Bochanski2011.csv"
+    result = retrieve(hela.read_spectrum(path, flux_unit="F_lambda"))
+    assert result.posterior.quantile("teff", 0.5) < 700
 
 
 @pytest.mark.reference
