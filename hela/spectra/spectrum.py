@@ -176,7 +176,7 @@ def _clean(wavelength: np.ndarray, flux: np.ndarray, error: np.ndarray) -> tuple
         error[~has_error] = np.interp(wavelength[~has_error], wavelength[has_error], error[has_error])
     if len(unique) == len(wavelength):
         return wavelength, flux, error
-    pixel, typical = np.cumsum(is_new) - 1, np.median(error)
-    weight = (typical / error) ** 2
+    pixel, smallest = np.cumsum(is_new) - 1, np.minimum.reduceat(error, np.flatnonzero(is_new))
+    weight = (smallest[pixel] / error) ** 2  # at most 1, so that no product overflows
     total = np.bincount(pixel, weight)
-    return unique, np.bincount(pixel, weight * flux) / total, typical / np.sqrt(total)
+    return unique, np.bincount(pixel, weight / total[pixel] * flux), smallest / np.sqrt(total)

@@ -247,6 +247,11 @@ def test_any_numbers_give_a_clean_spectrum_or_a_message(header, rows, options):
         assert np.isfinite([spectrum.flux, spectrum.error]).all() and (spectrum.error > 0).all()
 
 
+def test_repeated_wavelengths_are_averaged_whatever_the_range_of_the_errors():
+    spectrum = read_spectrum(b"wave (um),F_lambda,err\n1,1,1\n1,3,1\n2,85564,4e-160\n")
+    assert spectrum.flux.tolist() == [2, 85564]
+
+
 @pytest.mark.parametrize("first", ["1.1O", "about 1.10", "１．１０"])
 def test_a_mistyped_first_value_is_not_skipped_as_a_title(first):
     text = f"{first},2.0,0.1\n" + "".join(f"{1.2 + step / 10:.2f},2.0,0.1\n" for step in range(8))
