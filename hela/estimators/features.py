@@ -12,7 +12,7 @@ from hela.highres.correlation import VELOCITIES
 from hela.highres.scan import PROBES
 from hela.simulators.dataset import Dataset, mean_and_spread
 from hela.simulators.instruments.spectrograph import Spectrograph
-from hela.simulators.noise import CorrelatedNoise, ProportionalNoise, leading_filters
+from hela.simulators.noise import CorrelatedNoise, leading_filters
 from hela.simulators.simulator import Simulator
 from hela.spectra.resampling import averaging_matrix
 
@@ -66,9 +66,8 @@ def spectrum_features(simulator: Any, error: np.ndarray, relative_error: np.ndar
     """For noise of `error` (points,), or of `relative_error` times a spectrum's rms where that varies with it."""
     instrument, points = simulator.instrument, np.arange(len(error))
     coarse = _binning(instrument.error, IMPORTANCE_BINS)
-    forest, point_of, banded = [], points, [{"step": "project", "matrix": coarse}]
-    if not instrument.is_shape and not isinstance(simulator.noise, ProportionalNoise):
-        forest, point_of = [{"step": "append_shape", "weights": instrument.weights}], np.tile(points, 2)
+    banded = [{"step": "project", "matrix": coarse}]
+    if not instrument.is_shape:
         banded.append({"step": "append_shape", "weights": instrument.weights @ (coarse > 0)})
     smooth: Steps = [{"step": "asinh", "scale": simulator.noise.error}]
     if simulator.has_model_error:  # which then hides all that is fine or faint
@@ -80,7 +79,7 @@ def spectrum_features(simulator: Any, error: np.ndarray, relative_error: np.ndar
             {"step": "log_shape"} | {name: np.float32(each) for name, each in arrays.items()},
         ]
     statistics = band_statistics(instrument.axis.values, error if error.any() else 1e-12 * instrument.error)
-    return Features(forest, point_of, smooth, statistics, (banded, _bin_of(len(points), IMPORTANCE_BINS)))
+    return Features([], points, smooth, statistics, (banded, _bin_of(len(points), IMPORTANCE_BINS)))
 
 
 def _binning(error: np.ndarray, bins: int) -> np.ndarray:

@@ -52,10 +52,14 @@ class ForestEstimator(Estimator):
         else:
             inputs = transform(steps, rows.data)
 
-        settings = {
-            name: getattr(growth, name) for name in ("min_samples_leaf", "min_impurity_decrease", "equal_trees")
-        }
-        forest, next_preview = Forest(growth.trees, random_state=training.settings.seed, **settings), first_preview
+        forest = Forest(
+            growth.trees,
+            min_samples_leaf=growth.min_samples_leaf,
+            min_impurity_decrease=growth.min_impurity_decrease,
+            equal_trees=growth.equal_trees,
+            random_state=training.settings.seed,
+        )
+        next_preview = first_preview
         if growth.summarise:
             forest.set_params(max_features=0.6)
         for grown in forest.grow(inputs, outputs):
